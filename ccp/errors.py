@@ -1,0 +1,88 @@
+"""What can go wrong, in words meant for the person who can mend it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+SNIPPET_WIDTH = 100
+
+
+class Problem(NamedTuple):
+    """One finding in a rule file."""
+
+    message: str
+    file: str = ""
+    line: int = 0
+    column: int = 1
+    snippet: str = ""
+    hint: str = ""
+    severity: Literal["error", "warning"] = "error"
+
+    def __str__(self) -> str:
+        place = f"{self.file}:{self.line}:{self.column}: " if self.line else ""
+        lines = [f"{place}{self.severity}: {self.message}"]
+        if self.snippet:
+            start = max(0, self.column - SNIPPET_WIDTH * 3 // 4)
+            shown = self.snippet[start : start + SNIPPET_WIDTH]
+            lines += [f"    {printable(shown)}", " " * (3 + self.column - start) + "^"]
+        if self.hint:
+            lines.append(f"  hint: {self.hint}")
+        return "\n".join(lines)
+
+
+class CcpError(Exception):
+    """The root of every error that a user's input can cause."""
+
+
+class FileError(CcpError):
+    """A file cannot be read or written."""
+
+
+class RuleError(CcpError):
+    """Rules or declarations are not valid. `problems` locates each fault."""
+
+    def __init__(self, *problems: Problem | str) -> None:
+        super().__init__(*problems)
+        self.problems = [Problem(p) if isinstance(p, str) else p for p in problems]
+
+    def __str__(self) -> str:
+        return "\n".join(str(p) if p.line else p.message for p in self.problems)
+
+
+class QueryError(CcpError):
+    """A query is not valid. The message starts with the field at fault."""
+
+
+class TableError(CcpError):
+    """A table cannot be understood."""
+
+
+def closest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+    from difflib import get_close_matches
+
+    spelled = {name.casefold(): name for name in known}
+    found = get_close_matches(word.casefold()[:100], spelled, 1, cutoff)
+    return spelled[found[0]] if found else None
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown `word`; empty if nothing is close."""
+    found = closest(word, known)
+    return f'; did you mean "{found}"?' if found else ""
+
+
+def listed(words: Iterable[str], last: str = "and", most: int = 12) -> str:
+    names = list(words)
+    if len(names) > most:
+        names[most:] = [f"{len(names) - most:,} more"]
+    return f" {last} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def printable(text: str) -> str:
+    """`text` with a space for each character that a terminal would act on."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)

@@ -1,0 +1,1 @@
+"""From .ccp text to rule objects and back. Only this package knows the syntax."""
