@@ -1,0 +1,159 @@
+"""Small tools for integer-coded arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, chain, pairwise
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Ints: TypeAlias = "np.ndarray[Any, Any]"
+Floats: TypeAlias = "np.ndarray[Any, Any]"
+Flags: TypeAlias = "np.ndarray[Any, Any]"
+
+
+def ints(values: Iterable[int]) -> Ints:
+    return np.fromiter(values, np.intp)
+
+
+def offsets(sizes: Ints) -> Ints:
+    """Where each run starts, and where the last one ends."""
+    result = np.zeros(len(sizes) + 1, np.intp)
+    sizes.cumsum(out=result[1:])
+    return result
+
+
+def spans(starts: Ints, sizes: Ints) -> tuple[Ints, Ints]:
+    """Every index of every span, each with the number of its span: (span, index)."""
+    span = np.arange(len(sizes)).repeat(sizes)
+    return span, (starts - sizes.cumsum() + sizes)[span] + np.arange(len(span))
+
+
+def run_starts(ordered: Ints) -> Flags:
+    """True for the first of each run of equal values."""
+    first = np.empty(len(ordered), bool)
+    first[:1] = True
+    np.not_equal(ordered[1:], ordered[:-1], out=first[1:])
+    return first
+
+
+def distinct(values: Ints) -> Ints:
+    ordered = np.sort(values)
+    return ordered[run_starts(ordered)]
+
+
+def renumber(keys: Ints) -> tuple[Ints, Ints]:
+    """The distinct non-negative keys in order, and each key's place among them."""
+    bound = int(keys.max(initial=0)) + 1
+    if bound > 8 * len(keys) + 1024:
+        return np.unique(keys, return_inverse=True)
+    present = np.zeros(bound, bool)
+    present[keys] = True
+    found = present.nonzero()[0]
+    place = np.empty(bound, np.intp)
+    place[found] = np.arange(len(found))
+    return found, place[keys]
+
+
+def representatives(group: Ints) -> Ints:
+    """One row of each group. Groups are numbered without gaps."""
+    row = np.zeros(int(group.max(initial=-1)) + 1, np.intp)
+    row[group] = np.arange(len(group))
+    return row
+
+
+def combine(columns: Iterable[Ints], size: int) -> tuple[Ints, Ints]:
+    """Number the distinct combinations of codes: (a row of each, each row's combination)."""
+    group = np.zeros(size, np.intp)
+    row = representatives(group)
+    for codes in columns:
+        if len(row) < size and not np.array_equal(codes[row][group], codes):
+            group = renumber(group * (int(codes.max()) + 1) + codes)[1]
+            row = representatives(group)
+    return row, group
+
+
+def find(ordered: Ints, keys: Ints) -> tuple[Ints, Ints]:
+    """Which of `keys` are in `ordered`, and where they are."""
+    if not len(ordered):
+        return ordered, ordered
+    place = ordered.searchsorted(keys)
+    found = (ordered.take(place, mode="clip") == keys).nonzero()[0]
+    return found, place[found]
+
+
+def total(group: Ints, values: Floats, size: int) -> Floats:
+    """The sum of `values` in each of `size` groups."""
+    return np.bincount(group, values, size).astype(float, copy=False)
+
+
+def batches(costs: Ints, budget: int) -> Iterator[slice]:
+    """Consecutive stretches whose costs add up to about `budget`."""
+    starts = run_starts((costs.cumsum() - costs) // budget).nonzero()[0].tolist()
+    return (slice(start, end) for start, end in pairwise([*starts, len(costs)]))
+
+
+class Ragged:
+    """A list of lists of integers, held in flat arrays."""
+
+    __slots__ = ("sizes", "starts", "values")
+
+    def __init__(self, sizes: Ints, values: Ints) -> None:
+        self.sizes, self.values, self.starts = sizes, values, offsets(sizes)
+
+    @classmethod
+    def of(cls, lists: Sequence[Sequence[int]]) -> Ragged:
+        return cls(ints(map(len, lists)), ints(chain.from_iterable(lists)))
+
+    @classmethod
+    def grouped(cls, group: Ints, values: Ints, size: int) -> Ragged:
+        return cls(np.bincount(group, minlength=size), values[group.argsort(kind="stable")])
+
+    @classmethod
+    def of_pairs(cls, group: Ints, values: Ints, size: int) -> Ragged:
+        """Each group's distinct values, in order."""
+        bound = int(values.max(initial=0)) + 1
+        group, values = np.divmod(distinct(group * bound + values), bound)
+        return cls(np.bincount(group, minlength=size), values)
+
+    @classmethod
+    def side_by_side(cls, parts: Sequence[tuple[Ragged, Ints]], size: int) -> Ragged:
+        """For each row, the lists that each part's index picks for it, joined."""
+        sizes = sum((part.sizes[index] for part, index in parts), np.zeros(size, np.intp))
+        joined = cls(sizes, np.empty(sizes.sum(), np.intp))
+        filled = joined.starts[:-1].copy()
+        for part, index in parts:
+            joined.values[spans(filled, part.sizes[index])[1]] = part.expand(index)[1]
+            filled += part.sizes[index]
+        return joined
+
+    @classmethod
+    def stacked(cls, parts: Sequence[Ragged], shifts: Iterable[int]) -> Ragged:
+        """The parts one below another; each part's values go up by the shifts before it."""
+        raised = [p.values + by for p, by in zip(parts, accumulate([0, *shifts]), strict=False)]
+        return cls(np.concatenate([part.sizes for part in parts]), np.concatenate(raised))
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def __getitem__(self, index: int) -> Ints:
+        return self.values[self.starts[index] : self.starts[index + 1]]
+
+    @property
+    def owners(self) -> Ints:
+        """For each value, the number of its list."""
+        return np.arange(len(self.sizes)).repeat(self.sizes)
+
+    def expand(self, index: Ints) -> tuple[Ints, Ints]:
+        """The values of the lists that `index` picks: (position in `index`, value)."""
+        position, at = spans(self.starts[index], self.sizes[index])
+        return position, self.values[at]
+
+    def take(self, index: Ints) -> Ragged:
+        return Ragged(self.sizes[index], self.expand(index)[1])
+
+    def through(self, mapping: Ragged) -> Ragged:
+        """Each value replaced by its list in `mapping`, with repeats in a list left out."""
+        position, values = mapping.expand(self.values)
+        return Ragged.of_pairs(self.owners[position], values, len(self))

@@ -1,0 +1,58 @@
+"""Dates as people write them, and the context that they give."""
+
+from __future__ import annotations
+
+import re
+from datetime import UTC, datetime
+
+PARTS = ("daypart", "day", "season", "year")
+
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_SEASONS = ("winter", "spring", "summer", "autumn")
+_DAYPARTS = ["night"] * 5 + ["morning"] * 7 + ["afternoon"] * 5 + ["evening"] * 5 + ["night"] * 2
+_FIELD = rf"(\d{{1,4}}|(?:{'|'.join(_MONTHS)})[a-z]*)"
+_STAMP = re.compile(
+    rf"{_FIELD}[-/., ]+{_FIELD}[-/., ]+(\d{{1,4}})"
+    r"(?:[t, ]+(\d\d?)(?::\d\d){1,2}(?:[.,]\d+)? ?([ap]m)? ?(?:z|utc|[-+]\d\d(?::?\d\d)?)?)?",
+    re.IGNORECASE | re.ASCII,
+)
+_EPOCH = re.compile(r"(\d{9,10})(?:\d{3})?(?:\.\d+)?", re.ASCII)
+
+
+def read(text: str, order: str) -> tuple[datetime, bool] | None:
+    """The time on the writer's clock, and whether it has an hour; None if it is no date.
+
+    `order` settles only what the text leaves open, such as 01/02/2024.
+    """
+    if order == "unix" and (epoch := _EPOCH.fullmatch(text)):
+        return datetime.fromtimestamp(int(epoch[1]), UTC), True
+    if not (found := _STAMP.fullmatch(text)):
+        return None
+    first, second, third, hour, half = (part and part.lower() for part in found.groups())
+    if len(first) == 4 and first.isdigit():
+        year, month, day = first, second, third
+    elif first.isalpha() or (order == "mdy" and second.isdigit()):
+        month, day, year = first, second, third
+    elif second.isalpha() or order == "dmy":
+        day, month, year = first, second, third
+    else:
+        return None
+    if len(year) not in (2, 4):
+        return None
+    try:
+        century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900
+        month_number = _MONTHS.index(month[:3]) + 1 if month.isalpha() else int(month)
+        hours = int(hour) % 12 + 12 * (half == "pm") if half else int(hour or 0)
+        return datetime(century + int(year), month_number, int(day), hours), bool(hour)
+    except ValueError:
+        return None
+
+
+def parts(time: datetime, has_hour: bool) -> tuple[str, ...]:
+    """A value for each of PARTS. Seasons are the northern ones, by whole months."""
+    return (
+        _DAYPARTS[time.hour] if has_hour else "",
+        "weekend" if time.weekday() >= 5 else "weekday",
+        _SEASONS[time.month % 12 // 3],
+        str(time.year),
+    )

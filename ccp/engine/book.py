@@ -1,0 +1,101 @@
+"""Rules compiled to arrays: how well each matches a context, and what it gives an item."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ccp.data.arrays import Floats, Ints, ints, offsets, run_starts, spans, total
+from ccp.data.rows import Entities
+from ccp.data.schema import Schema
+from ccp.engine.index import ANY, SetIndex, ValueSet
+from ccp.rules import Rule
+from ccp.values import fold
+
+
+class Pairs(NamedTuple):
+    """Each position with each rule of its owner. A pair's number is `shift[position] + rule`."""
+
+    owner: Ints
+    position: Ints
+    rule: Ints
+    shift: Ints
+
+
+class RuleBook:
+    """The rules of several owners: users, or the one owner of the general rules."""
+
+    def __init__(self, owned: Sequence[Sequence[Rule]], schema: Schema, weighted: bool) -> None:
+        self.rules = [rule for rules in owned for rule in rules]
+        self.sizes = ints(map(len, owned))
+        self._starts = offsets(self.sizes)
+        self.needed = np.array([len(rule.conditions) for rule in self.rules], float)
+        self._shift = np.array([(weighted and rule.shift) or 0 for rule in self.rules], float)
+        owners = np.arange(len(owned)).repeat(self.sizes).tolist()
+        self._compile_conditions(owners, schema)
+        self._compile_sides(owners, schema, weighted)
+
+    def _compile_conditions(self, owners: list[int], schema: Schema) -> None:
+        sets, rule_of, weights = [], [], []
+        self._unknown_match = np.zeros(len(self.rules))
+        for number, (owner, rule) in enumerate(zip(owners, self.rules, strict=True)):
+            for condition in rule.conditions:
+                column = fold(condition.name)
+                members = [schema.member(column, member) for member in condition.members]
+                sets.append(ValueSet(owner, column, members))
+                rule_of.append(number)
+                weights.append(0.5 if None in members else 1.0)
+                if None in members:
+                    # `?` scores 1, less a half if the value is known, plus a half if it is listed.
+                    self._unknown_match[number] += 1
+                    sets.append(ValueSet(owner, column, [ANY]))
+                    rule_of.append(number)
+                    weights.append(-0.5)
+        self._conditions = SetIndex(sets)
+        self._condition_rule, self._condition_weight = ints(rule_of), np.array(weights)
+
+    def _compile_sides(self, owners: list[int], schema: Schema, weighted: bool) -> None:
+        sets, worth, preference_of = [], [], []
+        rule_of: list[int] = []
+        default = schema.settings.default_strength
+        for number, (owner, rule) in enumerate(zip(owners, self.rules, strict=True)):
+            for preference in rule.preferences:
+                column = fold(preference.attribute)
+                strength = default if preference.strength is None else float(preference.strength)
+                for side, level in zip(preference.sides, preference.levels, strict=True):
+                    if side:
+                        members = [schema.member(column, m) for m in side]
+                        sets.append(ValueSet(owner, column, members))
+                        worth.append(level * strength if weighted else level)
+                        preference_of.append(len(rule_of))
+                rule_of.append(number)
+        self._sides = SetIndex(sets)
+        self._worth, self._preference = np.array(worth), ints(preference_of)
+        self._preference_rule = ints(rule_of)
+
+    def pairs(self, owner: Ints) -> Pairs:
+        first, sizes = self._starts[owner], self.sizes[owner]
+        return Pairs(owner, *spans(first, sizes), sizes.cumsum() - sizes - first)
+
+    def match(self, pairs: Pairs, contexts: Entities, context: Ints) -> Floats:
+        """The paper's `sim`: 1 for each condition that holds, 0.5 for a `?` that does not."""
+        match = self._unknown_match[pairs.rule]
+        if self._conditions.size:
+            position, held = self._conditions.hits(contexts, context, pairs.owner)
+            pair = pairs.shift[position] + self._condition_rule[held]
+            match += total(pair, self._condition_weight[held], len(match))
+        return match
+
+    def value(self, pairs: Pairs, items: Entities, item: Ints) -> Floats:
+        """The shift, or for each preference the mean worth of the sides that hold the item."""
+        value = self._shift[pairs.rule]
+        if self._sides.size:
+            position, side = self._sides.hits(items, item, pairs.owner)
+            preference = self._preference[side]
+            run = run_starts(position * len(self._preference_rule) + preference).cumsum()
+            share = self._worth[side] / np.bincount(run)[run]
+            pair = pairs.shift[position] + self._preference_rule[preference]
+            value += total(pair, share, len(value))
+        return value

@@ -1,0 +1,111 @@
+"""How far users stray from the rules, and the values that they can have a taste for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+
+import numpy as np
+
+from ccp.data.arrays import Floats, Ints, Ragged, ints, total
+from ccp.data.bands import Bands
+from ccp.data.rows import Entities, Fact, Rows
+from ccp.data.schema import ATTRIBUTE, CONTEXT, Schema
+from ccp.rules import Member, Rule
+from ccp.values import ITEM, fold
+
+# Standard deviations for a file that declares none, as shares of a quarter of the scale.
+DEFAULT_NOISE, DEFAULT_DOUBT, DEFAULT_SPREAD = 0.75, 0.4, 0.4
+DEFAULT_TASTE = {CONTEXT: 0.2, ATTRIBUTE: 0.25, ITEM: 0.4}
+
+# The level that all of a user's ratings share.
+OWN_LEVEL = 0
+
+
+class Prior:
+    """The declarations `noise`, `doubt`, `spread` and `taste`, as variances."""
+
+    def __init__(self, schema: Schema, span: float) -> None:
+        settings, self._unit = schema.settings, span / 4
+        self.noise = self._variance(settings.noise, DEFAULT_NOISE)
+        self.doubt = self._variance(settings.doubt, DEFAULT_DOUBT)
+        self.spread = self._variance(settings.spread, DEFAULT_SPREAD)
+        self._declared = {fold(name): size**2 for name, size in (settings.taste or {}).items()}
+        self._has_defaults = settings.taste is None
+
+    def _variance(self, declared: float | None, share: float) -> float:
+        return (self._unit * share if declared is None else declared) ** 2
+
+    def taste(self, kind: str, column: str) -> float:
+        if self._has_defaults:
+            return self._variance(None, DEFAULT_TASTE[ITEM if column == ITEM else kind])
+        return self._declared.get(column, 0.0)
+
+    def of_contexts(self, contexts: Entities) -> Floats:
+        """With `of_items`, the variance of a rating by a user without history."""
+        return self._of(CONTEXT, contexts) + (self.noise + self.doubt + self.spread)
+
+    def of_items(self, items: Entities) -> Floats:
+        return self._of(ATTRIBUTE, items)
+
+    def _of(self, kind: str, entities: Entities) -> Floats:
+        of_fact = np.array([self.taste(kind, f.column) if f.value else 0.0 for f in entities.facts])
+        return total(entities.members.owners, of_fact[entities.members.values], len(entities))
+
+
+class Levels:
+    """Numbers the values in a history that a user can have a taste for."""
+
+    def __init__(self, history: Rows, schema: Schema, prior: Prior) -> None:
+        self._schema, self._bands = schema, Bands(schema.settings)
+        self._number: dict[tuple[str, str, Member], int] = {}
+        self.names: list[tuple[str, str, Member]] = [("", "", None)]
+        # Even with no spread, the own level stays: it is the effect that every user has.
+        variances = [max(prior.spread, prior.noise * 1e-14)]
+        for kind, entities in ((CONTEXT, history.contexts), (ATTRIBUTE, history.items)):
+            for fact in entities.facts:
+                if fact.value and (variance := prior.taste(kind, fact.column)):
+                    level = self._bands.level(fact)
+                    if (kind, fact.column, level) not in self._number:
+                        self._number[kind, fact.column, level] = len(variances)
+                        variances.append(variance)
+                        spelled = fact.spelled if isinstance(level, str) else level
+                        self.names.append((kind, fact.column, spelled))
+        self.variance = np.array(variances)
+        self.is_item = np.array([column == ITEM for _, column, _ in self.names])
+
+    def __len__(self) -> int:
+        return len(self.variance)
+
+    def of_contexts(self, contexts: Entities) -> Ragged:
+        own = Ragged.of([[OWN_LEVEL]]), np.zeros(len(contexts), np.intp)
+        known = contexts.encode(partial(self._codes, CONTEXT)), np.arange(len(contexts))
+        return Ragged.side_by_side([own, known], len(contexts))
+
+    def of_items(self, items: Entities) -> Ragged:
+        return items.encode(partial(self._codes, ATTRIBUTE))
+
+    def _codes(self, kind: str, fact: Fact) -> list[int]:
+        code = self._number.get((kind, fact.column, self._bands.level(fact)))
+        return [] if code is None else [code]
+
+    def stated(self, users: Sequence[str], rules: Mapping[str, Sequence[Rule]]) -> Ints:
+        """The keys of the tastes that users' own rules have already put in words."""
+        keys = (
+            number * len(self) + level
+            for number, user in enumerate(users)
+            if user in rules
+            for column, value in stated_values(rules[user], self._schema)
+            if (level := self._number.get((ATTRIBUTE, column, value)))
+        )
+        return ints(sorted(keys))
+
+
+def stated_values(rules: Sequence[Rule], schema: Schema) -> Iterator[tuple[str, Member]]:
+    """What a user's unconditional rules say stands: no taste is derived for these values."""
+    for rule in rules:
+        for preference in () if rule.conditions else rule.preferences:
+            column = fold(preference.attribute)
+            for side in preference.sides:
+                for member in side:
+                    yield column, schema.member(column, member)

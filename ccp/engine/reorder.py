@@ -1,0 +1,135 @@
+"""The `reorder` method of Karpus et al. (2016): an item gets its neighbours' rating."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ccp.data.arrays import Floats, Ints, Ragged, batches, combine, offsets, spans, total
+from ccp.data.rows import Rows, item_ids
+from ccp.data.schema import Schema
+from ccp.engine import estimates
+from ccp.engine.estimates import HISTORY, RULES, Estimates, TableSummary
+from ccp.engine.scorer import Scorer
+from ccp.engine.similarity import Similarity
+
+DEFAULT_SIMILARITY = 75.0
+DEFAULT_FALLBACK = ("user", "global")
+PAIRS_AT_ONCE = 1 << 20
+
+
+class Placement(NamedTuple):
+    """Ordered lists of past ratings, end to end, and each query's place in its list."""
+
+    past: Ints
+    past_scores: Floats
+    place: Ints
+    first_neighbour: Ints
+    neighbours: Ints
+    estimates: Estimates
+
+
+class Reorder:
+    """The method, for one history."""
+
+    def __init__(
+        self, scorer: Scorer, history: Rows, schema: Schema, table: TableSummary | None
+    ) -> None:
+        self.scorer, self.history, self._schema, self._table = scorer, history, schema, table
+        rows_of = history.by_user()
+        self._rows_of = Ragged(np.append(rows_of.sizes, 0), rows_of.values)
+        similarity = schema.settings.similarity
+        self._least = (DEFAULT_SIMILARITY if similarity is None else similarity) / 100 - 1e-9
+
+    def predict(self, queries: Rows, user: Ints) -> Estimates:
+        # Queries of one user in one context share a list, so they go into one batch.
+        first, situation = combine([queries.user, queries.context], queries.size)
+        in_situation = Ragged.grouped(situation, np.arange(queries.size), len(first))
+        similarity = Similarity(self.history, queries.contexts, self._schema)
+        found = Estimates(*np.empty((2, queries.size)), *np.empty((2, queries.size), np.intp))
+        for part in batches(self._rows_of.sizes[user[first]], PAIRS_AT_ONCE):
+            index = in_situation.expand(np.arange(part.start, part.stop))[1]
+            placed = self.place(queries.take(index), user[index], similarity).estimates
+            for whole, piece in zip(found[:4], placed, strict=False):
+                whole[index] = piece
+        return found
+
+    def place(self, queries: Rows, user: Ints, similarity: Similarity | None = None) -> Placement:
+        history = self.history
+        similarity = similarity or Similarity(history, queries.contexts, self._schema)
+        first, situation = combine([queries.user, queries.context], queries.size)
+        listed, past = self._rows_of.expand(user[first])
+        current = queries.context[first]
+        dimensions = similarity.dimensions(user[first], current)[listed]
+        alike = (
+            similarity.between(history.context[past], current[listed], dimensions) >= self._least
+        )
+        listed, past = listed[alike], past[alike]
+
+        # Past items are scored as if they were asked about now. Rounding makes ties exact.
+        as_asked = queries.take(first[listed])._replace(
+            items=history.items, item=history.item[past]
+        )
+        past_scores = self.scorer.score(as_asked)[0].round(9)
+        score, ruled = self.scorer.score(queries)
+        score = score.round(9)
+        scores, rank = np.unique(-np.concatenate([past_scores, score]), return_inverse=True)
+        keys, asked = (
+            listed * len(scores) + rank[: len(past)],
+            situation * len(scores) + rank[len(past) :],
+        )
+        order = np.lexsort((-history.rating[past], keys))
+        keys, past = keys[order], past[order]
+
+        place = (keys.searchsorted(asked, "left") + keys.searchsorted(asked, "right")) // 2
+        starts = offsets(np.bincount(listed, minlength=len(first)))
+        above, below = place - starts[situation], starts[situation + 1] - place
+        reach = np.where((above >= 2) & (below >= 2), 2, 1)
+        first_neighbour = place - np.minimum(above, reach)
+        neighbours = np.minimum(above, reach) + np.minimum(below, reach)
+        query, at = spans(first_neighbour, neighbours)
+        rating = total(query, history.rating[past[at]], queries.size) / np.maximum(neighbours, 1)
+        basis = np.where(ruled, RULES, HISTORY)
+        if (alone := neighbours == 0).any():
+            rating[alone], basis[alone] = self._fallback(queries.take(alone), user[alone])
+        found = Estimates(rating, score, basis, above + below)
+        return Placement(past, past_scores[order], place, first_neighbour, neighbours, found)
+
+    def _fallback(self, queries: Rows, user: Ints) -> tuple[Floats, Ints]:
+        """The first mean that exists. `global` always does, so it ends every chain."""
+        settings = self._schema.settings
+        chain = DEFAULT_FALLBACK if settings.fallback is None else settings.fallback
+        overall = (
+            part[user] for part in estimates.global_means(self.history, settings, self._table)
+        )
+        rating, basis = overall
+        for name in reversed(chain[: chain.index("global")] if "global" in chain else chain):
+            if name == "user":
+                mean, which = estimates.user_means(self.history)[user], estimates.USER_MEAN
+            else:
+                mean, which = self._item_means(queries, user), estimates.ITEM_MEAN
+            rating, basis = (
+                np.where(np.isnan(mean), rating, mean),
+                np.where(np.isnan(mean), basis, which),
+            )
+        return rating, basis
+
+    def _item_means(self, queries: Rows, user: Ints) -> Floats:
+        """Over the ratings table, or for an item that it lacks, over the query's own history."""
+        in_table = self._table.items if self._table else {}
+        asked = queries.items.remember(item_ids)
+        sums, counts = np.array([in_table.get(item, (0, 0)) for item in asked], float)[
+            queries.item
+        ].T
+        lacking = (counts == 0).nonzero()[0]
+        at, past = self._rows_of.expand(user[lacking])
+        code = {item: number for number, item in enumerate(asked) if item}
+        past_item = np.array(
+            [code.get(item, -1) for item in self.history.items.remember(item_ids)], np.intp
+        )
+        asked_item = np.array([code.get(item, -2) for item in asked])[queries.item[lacking]]
+        same = past_item[self.history.item[past]] == asked_item[at]
+        sums[lacking] = total(at, same * self.history.rating[past], len(lacking))
+        counts[lacking] = total(at, same, len(lacking))
+        return np.asarray(sums / np.where(counts, counts, np.nan))

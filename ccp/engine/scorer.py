@@ -1,0 +1,160 @@
+"""Which rules apply to a row, and the score that they give it. Both methods use this."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ccp.data.arrays import Flags, Floats, Ints, ints, total
+from ccp.data.rows import Entities, Rows
+from ccp.data.schema import Schema
+from ccp.engine.book import Pairs, RuleBook
+from ccp.rules import Rule
+
+# How many (rule, context), (rule, item) and (rule, row) values may be held at once.
+BUDGET = 1 << 21
+
+
+class Verdict(NamedTuple):
+    """What one rule says about one row."""
+
+    rule: Rule
+    match: float
+    applies: bool
+    value: float
+
+
+class Part(NamedTuple):
+    """For the general rules, a matrix row per context or item; for the others, one per pair."""
+
+    match: Floats
+    applies: Floats
+    value: Floats
+
+
+class Scoring(NamedTuple):
+    """A finished computation, which explanations read."""
+
+    score: Floats
+    ruled: Flags
+    general: Part
+    general_row: Ints
+    individual: Part | None
+    pairs: Pairs | None
+
+
+class Scorer:
+    def __init__(
+        self, rules: Sequence[Rule], schema: Schema, method: str, use: str = "both"
+    ) -> None:
+        self.weighted = method == "weighted"
+        general: list[Rule] = []
+        self.by_user: dict[str, list[Rule]] = {}
+        for rule in rules:
+            if not (self.weighted or rule.preferences):
+                continue
+            if rule.user is None and use != "individual":
+                general.append(rule)
+            elif rule.user is not None and use != "general":
+                self.by_user.setdefault(rule.user, []).append(rule)
+        self.general = RuleBook([general], schema, self.weighted)
+        # Owner 0 has no rules: it stands for every user without a section.
+        self._individual = RuleBook([[], *self.by_user.values()], schema, self.weighted)
+        self._owner = {user: owner for owner, user in enumerate(self.by_user, 1)}
+
+    def score(self, rows: Rows) -> tuple[Floats, Flags]:
+        """Each row's score, and whether rules had a say in it."""
+        return self._score(rows, self._owners(rows))
+
+    def general_tables(self, rows: Rows) -> tuple[Floats, Floats]:
+        """Whether each general rule applies in each context, and what it gives each item."""
+        return self._match_general(rows.contexts)[1][:-1], self._value_general(rows.items)[0]
+
+    def scoring(self, rows: Rows) -> Scoring:
+        """The score of a few rows, with all that went into it."""
+        return self._scoring(rows, self._owners(rows))
+
+    def verdicts(self, scoring: Scoring, rows: Rows, row: int) -> Iterator[Verdict]:
+        """Every general rule, then every rule of the row's user."""
+        match, applies, value = scoring.general
+        context, chosen, item = rows.context[row], scoring.general_row[row], rows.item[row]
+        said = (match[context].tolist(), (applies[chosen] > 0).tolist(), value[item].tolist())
+        yield from map(Verdict, self.general.rules, *said)
+        if scoring.pairs and scoring.individual:
+            own = scoring.pairs.position == row
+            rules = map(self._individual.rules.__getitem__, scoring.pairs.rule[own].tolist())
+            yield from map(Verdict, rules, *(part[own].tolist() for part in scoring.individual))
+
+    def _owners(self, rows: Rows) -> Ints:
+        return ints([self._owner.get(user, 0) for user in rows.users])[rows.user]
+
+    def _score(self, rows: Rows, owner: Ints) -> tuple[Floats, Flags]:
+        count = len(self.general.rules)
+        contexts, items = len(rows.contexts), len(rows.items)
+        shared = (contexts + items + (0 if _is_dense(rows) else rows.size)) * count
+        own = int(self._individual.sizes[owner].sum())
+        if shared + own <= BUDGET or (rows.size <= 1 and max(contexts, items) <= 1):
+            return self._scoring(rows, owner)[:2]
+        # Rows that share an item, or a context, go into one part: each is worked out once.
+        shared_key = rows.item if items >= contexts else rows.context
+        order = (owner if own > shared else shared_key).argsort(kind="stable")
+        score, ruled = np.empty(rows.size), np.empty(rows.size, bool)
+        for part in np.array_split(order, max(1, min(rows.size, 1 + (shared + own) // BUDGET))):
+            score[part], ruled[part] = self._score(rows.take(part).compact(), owner[part])
+        return score, ruled
+
+    def _scoring(self, rows: Rows, owner: Ints) -> Scoring:
+        match, applies, best = rows.contexts.remember(self._match_general)
+        value, says = rows.items.remember(self._value_general)
+        row, individual, pairs = rows.context, None, None
+        if owner.any():
+            book = self._individual
+            pairs = book.pairs(owner)
+            own_match = book.match(pairs, rows.contexts, rows.context)
+            own_best = best[rows.context]
+            if not self.weighted:
+                np.maximum.at(own_best, pairs.position, own_match)
+                row = np.where(own_best > best[row], len(rows.contexts), row)
+            own = self._applies(own_match, book.needed[pairs.rule], own_best[pairs.position])
+            individual = Part(own_match, own, book.value(pairs, rows.items, rows.item))
+        if _is_dense(rows):
+            score, said = (applies @ value.T)[row, rows.item], (applies @ says.T)[row, rows.item]
+        else:
+            chosen = applies[row]
+            score, said = np.vecdot(chosen, value[rows.item]), np.vecdot(chosen, says[rows.item])
+        if pairs and individual:
+            given = individual.applies * individual.value
+            score += total(pairs.position, given, rows.size)
+            said += total(pairs.position, individual.applies * self._says(given), rows.size)
+        return Scoring(score, said > 0, Part(match, applies, value), row, individual, pairs)
+
+    def _applies(self, match: Floats, needed: Floats, best: Floats) -> Flags:
+        if self.weighted:
+            return np.asarray(match == needed)
+        return (needed == 0) | ((match == best) & (match > 0))
+
+    def _says(self, value: Floats) -> Floats:
+        """Under `reorder`, a rule that applies orders the list even if it misses the item."""
+        return np.abs(value) if self.weighted else np.ones_like(value)
+
+    def _match_general(self, contexts: Entities) -> tuple[Floats, Floats, Floats]:
+        book, count = self.general, len(contexts)
+        match = book.match(book.pairs(np.zeros(count, np.intp)), contexts, np.arange(count))
+        match = match.reshape(count, len(book.rules))
+        best = match.max(axis=1, initial=0)
+        # The extra last row serves where an individual rule matches better than any general one.
+        applies = np.vstack([self._applies(match, book.needed, best[:, None]), book.needed == 0])
+        return match, applies.astype(float), best
+
+    def _value_general(self, items: Entities) -> tuple[Floats, Floats]:
+        book, count = self.general, len(items)
+        value = book.value(book.pairs(np.zeros(count, np.intp)), items, np.arange(count))
+        value = value.reshape(count, len(book.rules))
+        return value, self._says(value)
+
+
+def _is_dense(rows: Rows) -> bool:
+    """Whether a table of every context by every item is cheaper than going row by row."""
+    return len(rows.contexts) * len(rows.items) <= 16 * rows.size

@@ -1,0 +1,92 @@
+"""The estimator behind mined rules and derived tastes: additive effects with Gaussian priors."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ccp.data.arrays import Floats, Ints, offsets, total
+
+MAX_STEPS = 500
+
+
+class Block(NamedTuple):
+    """Effect `effect[k]` counts for `unit[k]`: a row, or with `of_row` all rows of a unit."""
+
+    unit: Ints
+    effect: Ints
+    of_row: Ints | None = None
+    units: int = 0
+
+
+class Design(NamedTuple):
+    """A 0/1 matrix Z of rows by effects."""
+
+    blocks: Sequence[Block]
+    rows: int
+    effects: int
+
+    def spread(self, effects: Floats) -> Floats:
+        """Z × effects: the sum of each row's effects."""
+        result = np.zeros(self.rows)
+        for unit, effect, of_row, units in self.blocks:
+            sums = total(unit, effects.take(effect), self.rows if of_row is None else units)
+            result += sums if of_row is None else sums.take(of_row)
+        return result
+
+    def gather(self, values: Floats) -> Floats:
+        """Zᵀ × values: the sum over each effect's rows."""
+        result = np.zeros(self.effects)
+        for unit, effect, of_row, units in self.blocks:
+            sums = values if of_row is None else total(of_row, values, units)
+            result += total(effect, sums.take(unit), self.effects)
+        return result
+
+    def counts(self) -> Floats:
+        return self.gather(np.ones(self.rows))
+
+
+def solve(
+    design: Design,
+    ridge: Floats,
+    target: Floats,
+    tolerance: float,
+    groups: Ints | None = None,
+    start: Floats | None = None,
+) -> Floats:
+    """x such that (ZᵀZ + diag(ridge)) x = target, by preconditioned conjugate gradients.
+
+    With ridge = noise variance / prior variance and target = Zᵀy, x is the posterior mean.
+    `groups` are the sizes of runs of effects that share no row; each is solved on its own.
+    """
+    if not design.effects:
+        return np.zeros(0)
+    sizes = np.array([design.effects]) if groups is None else groups
+    firsts = offsets(sizes)[:-1]
+
+    def times(x: Floats) -> Floats:
+        return design.gather(design.spread(x)) + ridge * x
+
+    def dot(a: Floats, b: Floats) -> Floats:
+        return np.asarray(np.add.reduceat(a * b, firsts) + 1e-300)
+
+    scale = 1 / (design.counts() + ridge)
+    goal = np.maximum(dot(target, scale * target) * tolerance**2, 1e-290)
+    x = np.zeros(design.effects) if start is None else start.copy()
+    rest = target.copy() if start is None else target - times(x)
+    direction = scale * rest
+    size = dot(rest, direction)
+    for _ in range(MAX_STEPS):
+        if not (unsolved := size > goal).any():
+            break
+        pushed = times(direction)
+        step = (unsolved * size / dot(direction, pushed)).repeat(sizes)
+        x += step * direction
+        rest -= step * pushed
+        scaled = scale * rest
+        size, before = dot(rest, scaled), size
+        direction *= (unsolved * size / before).repeat(sizes)
+        direction += scaled
+    return x
