@@ -1,0 +1,72 @@
+"""JSON and JSON Lines, with numbers kept as they were written."""
+
+from __future__ import annotations
+
+import json
+import re
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from ccp.errors import QueryError
+
+_SPACE = re.compile(r"\s*")
+_START = re.compile(r'\s*(\{|\[\s*([\[\]{"\d-]|$))')
+
+
+class Document(NamedTuple):
+    """The records of a file and their lines. `single` marks one object on its own."""
+
+    records: list[Any]
+    lines: list[int]
+    single: bool
+
+
+def looks_like_json(text: str) -> bool:
+    return bool(_START.match(text))
+
+
+def read(text: str, name: str) -> Document:
+    decoder = json.JSONDecoder(parse_float=Decimal, object_pairs_hook=_object)
+    values, lines = [], []
+    line, counted, position = 1, 0, _skip(text, 0)
+    try:
+        while position < len(text):
+            line, counted = line + text.count("\n", counted, position), position
+            value, end = decoder.raw_decode(text, position)
+            values.append(value)
+            lines.append(line)
+            position = _skip(text, end)
+    except json.JSONDecodeError as error:
+        place = f"{name}, line {error.lineno}, column {error.colno}"
+        raise QueryError(f"{place}: broken JSON: {error.msg.lower()}") from None
+    except RecursionError:
+        raise QueryError(f"{name}, line {line}: JSON is nested too deeply") from None
+    except (ValueError, ArithmeticError) as error:
+        raise QueryError(f"{name}, line {line}: {str(error).split(';')[0]}") from None
+    if not values:
+        raise QueryError(f"{name} is empty")
+    if len(values) == 1 and isinstance(values[0], list):
+        return Document(values[0], list(range(1, len(values[0]) + 1)), single=False)
+    return Document(values, lines, single=len(values) == 1 and not name.endswith(".jsonl"))
+
+
+def write(value: Any, indent: int | None = None) -> str:
+    text = json.dumps(value, ensure_ascii=False, indent=indent, default=str)
+    # Half of a surrogate pair can come in through JSON, and can leave only as an escape.
+    return text.encode(errors="backslashreplace").decode()
+
+
+def _skip(text: str, position: int) -> int:
+    found = _SPACE.match(text, position)
+    return found.end() if found else position
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    result = dict(pairs)
+    if len(result) < len(pairs):
+        seen: set[str] = set()
+        for name, _ in pairs:
+            if name in seen:
+                raise ValueError(f'the key "{name}" is given twice')
+            seen.add(name)
+    return result

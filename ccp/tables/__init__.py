@@ -1,0 +1,1 @@
+"""Tables as people have them. Polars is imported only when a file is read."""

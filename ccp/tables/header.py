@@ -1,0 +1,69 @@
+"""Finding the header among a table's first rows."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from ccp.errors import TableError, printable
+from ccp.tables.names import role_of
+from ccp.values import canonical, key, number
+
+ROWS_SEARCHED = 50
+
+
+class Options(NamedTuple):
+    """`header` names the columns of a file without one; `expected` are names to look for."""
+
+    encoding: str | None = None
+    sheet: str | None = None
+    header: Sequence[str] | None = None
+    expected: Collection[str] = ()
+
+
+class Header(NamedTuple):
+    """How good a guess is (compared in this order), and the row that it points to."""
+
+    known_names: int
+    regular_rows: int
+    width: int
+    row: int
+
+
+def guess(rows: Sequence[Sequence[str]], options: Options) -> Header:
+    """The row with the most known names; failing that, the first as wide as most rows."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    widths = Counter(len(row) for row, count in zip(rows, filled, strict=True) if count)
+    if not widths:
+        return Header(0, 0, 0, 0)
+    width, regular = max(widths.items(), key=lambda entry: (entry[1], entry[0]))
+    expected = {key(name) for name in (*options.expected, *(options.header or ()))}
+    known = [
+        len({role_of(c) or key(c) for c in row if key(c) in expected or role_of(c)}) for row in rows
+    ]
+    if max(known):
+        best = known.index(max(known))
+        # One known word in a row of data, such as the genre "game", does not make a header.
+        if known[best] > 1 or not any(number(canonical(cell)) is not None for cell in rows[best]):
+            return Header(known[best], regular, len(rows[best]), best)
+    full = [i for i, row in enumerate(rows) if len(row) == width and 2 * filled[i] > width]
+    return Header(0, regular if width > 1 else 0, width, full[0] if full else 0)
+
+
+def locate(rows: Sequence[Sequence[str]], options: Options, name: str) -> tuple[list[str], int]:
+    """The names of the columns, and the number of rows above the data."""
+    found = guess(rows, options)
+    if not found.width:
+        raise TableError(f"{name} is empty")
+    cells = list(rows[found.row])
+    has_numbers = any(number(canonical(cell)) is not None for cell in cells)
+    if found.known_names or not (has_numbers or options.header):
+        return cells, found.row + 1
+    if options.header and len(options.header) == len(cells):
+        return list(options.header), found.row
+    shown = printable(", ".join(cells)[:60])
+    raise TableError(
+        f"{name}, line {found.row + 1}: there is no header above the data ({shown}). Name its "
+        f"{len(cells)} columns in order, as in --columns user,item,rating"
+    )
