@@ -1,0 +1,1 @@
+"""From ratings to rule objects. docs/mining.md describes the steps."""

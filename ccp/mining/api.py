@@ -1,0 +1,117 @@
+"""From tables to a rule file's content."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import Any
+
+from ccp import files
+from ccp.data.schema import Schema
+from ccp.engine.reorder import DEFAULT_FALLBACK, DEFAULT_SIMILARITY
+from ccp.errors import RuleError, TableError, did_you_mean
+from ccp.language.parser import load
+from ccp.mining import layout, provenance
+from ccp.mining.miner import mine_rows, with_scale
+from ccp.mining.report import Report
+from ccp.ruleset import RuleSet, by_key
+from ccp.settings import Settings, names
+from ccp.tables.dataset import Dataset, Sources, options_for
+from ccp.tables.reader import TableLike, Tables, read_table
+from ccp.tables.survey import survey
+from ccp.tables.table import Table
+from ccp.values import key
+
+
+def mine(ratings: TableLike, **options: Any) -> RuleSet:
+    """Mine rules from a path, a data frame or a list of dicts. Options are `mine_report`'s."""
+    return mine_report(ratings, **options).rules
+
+
+def mine_report(
+    ratings: TableLike,
+    *,
+    items: TableLike | None = None,
+    users: TableLike | None = None,
+    keep: RuleSet | files.PathLike | None = None,
+    max_rules: int | None = None,
+    individual: bool | Iterable[object] = True,
+    quantities: Iterable[str] = (),
+    categories: Iterable[str] = (),
+    encoding: str | None = None,
+    sheet: str | None = None,
+    progress: Callable[[str], object] = lambda step: None,
+    **declarations: Any,
+) -> Report:
+    """Mine rules, and say what was read and found.
+
+    `items` and `users` are side tables. `keep` has hand-written rules to carry over.
+    `max_rules` limits the general rules; `individual` is True, False or the users who get rules.
+    `quantities` and `categories` settle doubtful columns. Any declaration can be given by name:
+    `context=["mood"]`, `attributes=["genre"]`, `method="reorder"`, `roles={"rating": "stars"}`.
+    """
+    if max_rules is not None and max_rules < 0:
+        raise RuleError("max_rules cannot be negative")
+    kept = provenance.hand_written(
+        keep if isinstance(keep, RuleSet) else RuleSet() if keep is None else load(keep)
+    )
+    by_hand = RuleSet(kept)
+    settings = by_hand.settings.overridden(**declarations)
+    kept = layout.without_overridden(
+        kept, [name for name, v in declarations.items() if v is not None], settings
+    )
+    if both := by_key(settings.context).keys() & by_key(settings.attributes).keys():
+        raise RuleError(f'"{min(both)}" cannot be both a context and an attribute')
+
+    progress("Reading the tables")
+    schema = Schema(settings, by_hand.rules)
+    tables = Tables.read(ratings, items, users, options_for(schema, encoding, sheet))
+    table = read_table(tables.ratings)
+    _require_named(table, declarations.get("roles") or {})
+    sources = Sources.of(tables, settings)
+    assert sources.ratings
+    rated = sources.ratings
+    found = survey(rated, sources.sides, schema, names(quantities), names(categories))
+    settings = _for_method(with_scale(found.settings, rated.rating))
+    dataset = Dataset(Schema(settings, by_hand.rules), sources)
+    rows = dataset.history
+
+    wanted = _wanted(individual, rows.users)
+    mined = mine_rows(rows, dataset.schema, by_hand.rules, max_rules, wanted, progress)
+    return Report(
+        layout.compose(mined, kept, rows.size),
+        table.name,
+        rows.size,
+        len(rated.user.cells),
+        len(rated.item.cells),
+        rated.roles,
+        found.columns,
+        sources.notes() + dataset.lacking(rows, table.name),
+        len(mined.general),
+        len(mined.individual),
+    )
+
+
+def _require_named(table: Table, roles: Mapping[str, str]) -> None:
+    for name in roles.values():
+        if key(name) not in table.columns:
+            raise TableError(
+                f'{table.name} has no column "{name}"{did_you_mean(name, table.names)}'
+            )
+
+
+def _for_method(settings: Settings) -> Settings:
+    if settings.method != "reorder":
+        return settings._replace(method="weighted")
+    similarity = DEFAULT_SIMILARITY if settings.similarity is None else settings.similarity
+    return settings._replace(similarity=similarity, fallback=settings.fallback or DEFAULT_FALLBACK)
+
+
+def _wanted(individual: bool | Iterable[object], known: list[str]) -> Collection[str] | None:
+    if isinstance(individual, bool):
+        return None if individual else ()
+    wanted = set(names(individual))
+    if missing := sorted(wanted.difference(known)):
+        raise TableError(
+            f'no rating is by the user "{missing[0]}"{did_you_mean(missing[0], known)}'
+        )
+    return wanted

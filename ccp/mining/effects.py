@@ -1,0 +1,186 @@
+"""One additive model, fitted jointly, so that nothing is counted twice."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ccp.data.arrays import Floats, Ints, Ragged, combine, ints, offsets
+from ccp.data.schema import Schema
+from ccp.engine.prior import OWN_LEVEL, stated_values
+from ccp.engine.solver import Block, Design, solve
+from ccp.engine.tastes import Coding
+from ccp.mining.sample import Dimension, Sample
+from ccp.mining.variances import Variances
+from ccp.rules import Rule
+from ccp.values import fold
+
+TOLERANCE = 1e-3
+# A family of tastes that can explain less than this share of the variance is left out.
+LEAST_GAIN = 2e-4
+
+
+class Personal(NamedTuple):
+    """Users' tastes for the levels of one dimension."""
+
+    user: Ints
+    level: Ints
+    effect: Floats
+    ratings: Floats
+
+
+class Effects:
+    """General effects of every dimension, each user's level and tastes, and added cells."""
+
+    def __init__(
+        self,
+        sample: Sample,
+        variances: Variances,
+        stated: Mapping[str, Sequence[Rule]],
+        schema: Schema,
+    ) -> None:
+        self.sample, rows = sample, sample.rows
+        self.variances = variances = _without_idle_tastes(sample, variances)
+        self._first = _firsts(sample.dimensions, 1)
+        self._taste_first = _firsts(list(variances.personal), OWN_LEVEL + 1)
+        everyone = Ragged.of([[0]]), np.zeros(len(rows.contexts), np.intp)
+        general, personal = [], []
+        for of_items, entities, of_row in (
+            (False, rows.contexts, rows.context),
+            (True, rows.items, rows.item),
+        ):
+            shared = [] if of_items else [everyone]
+            levels = _joined(shared, self._first, of_items, len(entities), known=False)
+            general.append(Block(levels.owners, levels.values, of_row, len(entities)))
+            personal.append(_joined(shared, self._taste_first, of_items, len(entities), known=True))
+        prior = np.concatenate(
+            [[1e6], *(np.full(d.size, variances.general[d]) for d in sample.dimensions)]
+        )
+        taste_prior = np.concatenate(
+            [[variances.user], *(np.full(d.size, v) for d, v in variances.personal.items())]
+        )
+        self._levels = len(taste_prior)
+        self._keys, tastes = Coding(personal[0], personal[1], self._levels).design(
+            rows, self._stated(stated, schema)
+        )
+        self._tastes = slice(len(prior), len(prior) + tastes.effects)
+        self._general_blocks = general
+        self._blocks = [
+            *general,
+            *(b._replace(effect=b.effect + len(prior)) for b in tastes.blocks),
+        ]
+        self._taste_counts = tastes.counts()
+        self._prior = np.concatenate([prior, taste_prior[self._keys % self._levels]])
+        self.values = np.zeros(len(self._prior))
+        self._refit()
+
+    def _stated(self, rules: Mapping[str, Sequence[Rule]], schema: Schema) -> Ints:
+        if not rules:
+            return ints([])
+        level = {
+            (fold(dimension.name), key): first + place
+            for dimension, first in self._taste_first.items()
+            for place, key in enumerate(dimension.keys)
+            if dimension.of_items
+        }
+        keys = (
+            number * self._levels + level[value]
+            for number, user in enumerate(self.sample.rows.users)
+            for value in stated_values(rules.get(user, ()), schema)
+            if value in level
+        )
+        return ints(sorted(keys))
+
+    def add(self, row: Ints, cell: Ints, start: Floats, variance: float, is_general: bool) -> slice:
+        """Fit again with more effects, which are the returned slice of `values`."""
+        block = Block(row, cell + len(self.values))
+        self._blocks.append(block)
+        self._general_blocks += [block] if is_general else []
+        self._prior = np.append(self._prior, np.full(len(start), variance))
+        self.values = np.append(self.values, start)
+        self._refit()
+        return slice(len(self.values) - len(start), len(self.values))
+
+    def _refit(self) -> None:
+        rating = self.sample.rows.rating
+        design = Design(self._blocks, len(rating), len(self.values))
+        ridge = self.variances.noise / np.maximum(self._prior, 1e-12)
+        self.values = solve(design, ridge, design.gather(rating), TOLERANCE, start=self.values)
+        self.residual = rating - design.spread(self.values)
+
+    @property
+    def intercept(self) -> float:
+        return float(self.values[0])
+
+    def general(self, dimension: Dimension) -> Floats:
+        return self.values[self._first[dimension] : self._first[dimension] + dimension.size]
+
+    def general_score(self) -> Floats:
+        """For each row, all that holds for every user."""
+        return Design(self._general_blocks, self.sample.rows.size, len(self.values)).spread(
+            self.values
+        )
+
+    def personal(self, dimension: Dimension) -> Personal:
+        user, level = np.divmod(self._keys, self._levels)
+        level -= self._taste_first.get(dimension, self._levels)
+        own = (level >= 0) & (level < dimension.size)
+        return Personal(
+            user[own], level[own], self.values[self._tastes][own], self._taste_counts[own]
+        )
+
+    def doubt(self) -> float:
+        """The variance that the general effects leave open for a new rating.
+
+        That is each level's posterior variance, had one of its raters not been seen.
+        """
+        rows, variances = self.sample.rows, self.variances
+        stray = variances.noise + variances.user + sum(variances.personal.values())
+        doubt = variances.user / len(rows.users) + stray / rows.size
+        # A user who rates an item again says little that is new about it.
+        pairs = rows.take(combine([rows.user, rows.item], rows.size)[0])
+        for dimension, variance in variances.general.items():
+            rated = pairs if dimension.of_items else rows
+            counts = dimension.counts(rated)
+            left = variance / (1 + np.maximum(counts - 1, 0) * variance / stray)
+            doubt += float(counts @ left) / rated.size
+        return doubt
+
+
+def _firsts(dimensions: Sequence[Dimension], start: int) -> dict[Dimension, int]:
+    firsts = offsets(ints(dimension.size for dimension in dimensions)) + start
+    return dict(zip(dimensions, firsts.tolist(), strict=False))
+
+
+def _joined(
+    parts: list[tuple[Ragged, Ints]],
+    firsts: Mapping[Dimension, int],
+    of_items: bool,
+    size: int,
+    known: bool,
+) -> Ragged:
+    """For each context or item, the numbers of its levels in all dimensions."""
+    parts = list(parts)
+    for dimension, first in firsts.items():
+        if dimension.of_items == of_items:
+            levels = dimension.known if known else dimension.levels
+            parts.append((Ragged(levels.sizes, levels.values + first), np.arange(size)))
+    return Ragged.side_by_side(parts, size)
+
+
+def _without_idle_tastes(sample: Sample, variances: Variances) -> Variances:
+    """Tastes too faint for a user's history to reveal count as noise."""
+    rows = sample.rows
+    history = float((np.bincount(rows.user) ** 2).sum()) / rows.size
+    kept, noise = {}, variances.noise
+    for dimension, variance in variances.personal.items():
+        share = dimension.counts(rows)[: None if dimension.of_items else -1] / rows.size
+        signal = history * share * variance
+        gain = variance * float(share @ (signal / (signal + variances.noise)))
+        if gain >= LEAST_GAIN:
+            kept[dimension] = variance
+        else:
+            noise += variance * float(share.sum())
+    return variances._replace(noise=noise, personal=kept)

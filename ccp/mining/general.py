@@ -1,0 +1,232 @@
+"""General rules: the fitted effects, cut into a few sentences that say nearly the same."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+from attrs import evolve
+
+from ccp.data.arrays import Floats, Ints, ints, total
+from ccp.data.rows import Rows
+from ccp.data.schema import ATTRIBUTE, CONTEXT, TRAIT, Schema
+from ccp.engine.scorer import Scorer
+from ccp.mining.effects import Effects
+from ccp.mining.interactions import Interaction
+from ccp.mining.sample import Dimension, scramble
+from ccp.mining.tiers import ladders, rounded, tiers
+from ccp.rules import Member, Preference, Range, Rule, Selector
+from ccp.values import ITEM
+
+# A tier or a rule must explain this share of the ratings' variance.
+COST = 5e-4
+# A value is listed only if its squared effect, summed over its ratings, passes a bar. The bar
+# rises with the value's rank, so that thousands of items or actors cannot drown the file.
+RANKS, BARS = (0, 40, 150), (0.003, 0.01, 0.3)
+FEW_LEVELS = 12
+ROWS_REFITTED = 30_000
+# How strongly a refitted strength is held to the one that its own effects give.
+ANCHOR = 0.1
+
+Conditions = tuple[tuple[Dimension, tuple[int, ...]], ...]
+
+
+class Draft(NamedTuple):
+    """A rule in levels. Without a target it is a shift, and `size` has a sign."""
+
+    conditions: Conditions
+    target: Dimension | None
+    sides: tuple[tuple[int, ...], ...]
+    size: float
+    cost: float
+
+    def rule(self, size: Decimal | float) -> Rule:
+        conditions = [Selector(d.name, _members(d, levels)) for d, levels in self.conditions]
+        if not self.target:
+            return Rule(conditions, shift=size)
+        sides = [_members(self.target, side) for side in self.sides]
+        return Rule(conditions, [Preference(self.target.name, sides, size)])
+
+    def ratings(self, rows: Rows) -> int:
+        tests = [*self.conditions, *([(self.target, sum(self.sides, ()))] if self.target else [])]
+        return int(
+            np.all([dimension.has(rows, levels) for dimension, levels in tests], axis=0).sum()
+        )
+
+
+def _members(dimension: Dimension, levels: Sequence[int]) -> list[Member]:
+    """With neighbouring ranges joined. No levels are `others`."""
+    members: list[Member] = []
+    for member in map(dimension.members.__getitem__, levels):
+        last = members[-1] if members else None
+        if isinstance(member, Range) and isinstance(last, Range) and last.high == member.low:
+            member = evolve(member, low=last.low)
+            members.pop()
+        members.append(member)
+    return members
+
+
+class Found(NamedTuple):
+    """A mined rule and the number of ratings behind it."""
+
+    rule: Rule
+    ratings: int
+
+
+class General(NamedTuple):
+    """`mean` is in points; `lost` is the share of variance that cutting and dropping cost."""
+
+    rules: list[Found]
+    mean: float
+    lost: float
+
+
+def cut(
+    effects: Effects, interactions: Sequence[Interaction], schema: Schema, most: int | None
+) -> General:
+    sample = effects.sample
+    rows = sample.rows
+    drafts = [
+        d
+        for dimension in sample.of_kind(CONTEXT, TRAIT, ATTRIBUTE)
+        for d in _main(effects, dimension)
+    ]
+    drafts += _of_items(effects, [draft for draft in drafts if draft.target], schema)
+    drafts += [
+        d
+        for found in interactions
+        if not found.family.personal
+        for d in _conditional(effects, found)
+    ]
+
+    # Strengths are fitted to the model's scores, not to the ratings, which keeps the shrinkage.
+    index = (scramble(np.arange(rows.size)) / 2.0**64 < ROWS_REFITTED / rows.size).nonzero()[0]
+    features, target = (
+        _features(drafts, rows.take(index).compact(), schema),
+        effects.general_score()[index],
+    )
+    sizes = np.array([draft.size for draft in drafts])
+    sizes = _refitted(features, target - (target - features @ sizes).mean(), drafts, most)
+    points = [rounded(size * sample.unit, sample.unit) for size in sizes.tolist()]
+    left = target - features @ np.array(points, float) / sample.unit
+    rules = [
+        Found(d.rule(size), d.ratings(rows)) for d, size in zip(drafts, points, strict=True) if size
+    ]
+    return General(rules, sample.centre + sample.unit * float(left.mean()), float(left.var()))
+
+
+def _main(effects: Effects, dimension: Dimension) -> Iterator[Draft]:
+    rows = effects.sample.rows
+    values, counts = effects.general(dimension), dimension.counts(rows)
+    if dimension.size <= FEW_LEVELS:
+        # Then 0 is the average rating, which is also the best guess where the value is unknown.
+        values = values - counts @ values / counts.sum()
+    return _drafts((), dimension, np.arange(dimension.size), values, counts, rows.size, COST)
+
+
+def _of_items(effects: Effects, by_attribute: Sequence[Draft], schema: Schema) -> Iterator[Draft]:
+    """An item's own effect, with whatever the rules leave out of its attributes' effects."""
+    sample = effects.sample
+    rows, (item,) = sample.rows, sample.of_kind(ITEM)
+    every, nothing = np.arange(len(rows.items)), np.zeros(len(rows.items), np.intp)
+    each = Rows(
+        [""],
+        rows.contexts.take(ints([0])),
+        rows.items,
+        nothing,
+        nothing,
+        every,
+        np.zeros(len(every)),
+    )
+    rules = [draft.rule(round(draft.size, 9)) for draft in by_attribute]
+    left = -Scorer(rules, schema, "weighted").score(each)[0]
+    for dimension in sample.of_kind(ATTRIBUTE):
+        left += total(
+            dimension.levels.owners, effects.general(dimension)[dimension.levels.values], len(every)
+        )
+    rated, counts = np.bincount(rows.item, minlength=len(every)), item.counts(rows)
+    left -= rated @ left / rows.size
+    values = effects.general(item) + total(item.single, rated * left, item.size) / np.maximum(
+        counts, 1
+    )
+    return _drafts((), item, np.arange(item.size), values, counts, rows.size, COST)
+
+
+def _conditional(effects: Effects, found: Interaction) -> Iterator[Draft]:
+    rows, (family, keys, values) = effects.sample.rows, found
+    _, *levels, target = np.unravel_index(keys, family.shape(rows))
+    counts = np.bincount(found.cells(rows)[1], minlength=len(keys))
+    situations = list(zip(*(level.tolist() for level in levels), strict=True))
+    for situation, group in groupby(range(len(situations)), situations.__getitem__):
+        at = list(group)
+        conditions = tuple(
+            (d, (level,)) for d, level in zip(family.conditions, situation, strict=True)
+        )
+        # A rule for a rare context is judged partly within that context, but must beat chance.
+        share = Draft(conditions, None, (), 0, 0).ratings(rows) / rows.size
+        cost = max(COST * share**0.5, 4 / rows.size)
+        if family.target:
+            yield from _drafts(
+                conditions, family.target, target[at], values[at], counts[at], rows.size, cost
+            )
+        else:
+            yield Draft(conditions, None, (), float(values[at[0]]), cost)
+
+
+def _drafts(
+    conditions: Conditions,
+    dimension: Dimension,
+    levels: Ints,
+    values: Floats,
+    counts: Floats,
+    rows: int,
+    cost: float,
+) -> Iterator[Draft]:
+    worth = counts * values**2
+    listed = worth >= np.interp((-worth).argsort(kind="stable").argsort(), RANKS, BARS)
+    levels = levels[listed]
+    tier, step = tiers(values[listed], counts[listed] / rows, cost)
+
+    def side(of: int) -> tuple[int, ...]:
+        return tuple(levels[tier == of].tolist()) if of else ()
+
+    if dimension.of_items:
+        for ladder, steps in ladders(tier):
+            yield Draft(conditions, dimension, tuple(map(side, ladder)), step * steps, cost)
+    else:
+        for of in sorted(set(tier.tolist()) - {0}):
+            yield Draft(((dimension, side(of)),), None, (), step * of, cost)
+
+
+def _features(drafts: Sequence[Draft], rows: Rows, schema: Schema) -> Floats:
+    """What the engine gives each row under each rule, at a strength of 1."""
+    applies, value = Scorer([draft.rule(1) for draft in drafts], schema, "weighted").general_tables(
+        rows
+    )
+    return applies[rows.context] * value[rows.item]
+
+
+def _refitted(
+    features: Floats, target: Floats, drafts: Sequence[Draft], most: int | None
+) -> Floats:
+    """Least squares, dropping the least useful rule for as long as it is not worth its place."""
+    first, cost = np.array([d.size for d in drafts]), np.array([d.cost for d in drafts])
+    gram = features.T @ features / len(target)
+    anchor = ANCHOR * np.diag(gram) + 1e-12
+    inverse = np.linalg.inv(gram + np.diag(anchor))
+    sizes = inverse @ (features.T @ target / len(target) + anchor * first)
+    alive = np.ones(len(drafts), bool)
+    while alive.any():
+        worth = np.where(sizes * first > 0, sizes**2 / np.maximum(np.diag(inverse), 1e-300), 0)
+        too_many = most is not None and alive.sum() > most
+        weakest = np.where(alive, worth if too_many else worth / cost, np.inf).argmin()
+        if not too_many and worth[weakest] >= cost[weakest]:
+            break
+        column = inverse[:, weakest] / inverse[weakest, weakest]
+        sizes -= column * sizes[weakest]
+        inverse -= np.outer(column, inverse[weakest])
+        alive[weakest] = False
+    return np.where(alive, sizes, 0.0)

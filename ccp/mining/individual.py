@@ -1,0 +1,90 @@
+"""Individual rules: the tastes that are clear enough to put in words.
+
+Fainter ones are not lost: the engine derives them from the user's history.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+import numpy as np
+
+from ccp.data.arrays import Flags, renumber, run_starts, total
+from ccp.data.schema import ATTRIBUTE
+from ccp.mining.effects import Effects
+from ccp.mining.general import Found
+from ccp.mining.interactions import Family, Interaction
+from ccp.mining.sample import Dimension, Sample
+from ccp.mining.tiers import rounded
+from ccp.rules import OTHERS, Preference, Rule, Selector
+
+# In standard deviations of the ratings: the least taste written, and the width of a tier.
+LEAST_TASTE = 0.25
+TIER_WIDTH = 0.25
+
+
+def cut(effects: Effects, interactions: Sequence[Interaction], wanted: Flags) -> list[Found]:
+    """`wanted` marks the users who get rules."""
+    sample = effects.sample
+    found = [_clear(effects, dimension) for dimension in sample.of_kind(ATTRIBUTE)]
+    found += [cells for cells in interactions if cells.family.personal]
+    rules = [rule for cells in found if len(cells.keys) for rule in _rules(sample, cells, wanted)]
+    return [rule for _, rule in sorted(rules, key=lambda entry: entry[0])]
+
+
+def _clear(effects: Effects, dimension: Dimension) -> Interaction:
+    """Tastes that are both large, and larger than their own uncertainty."""
+    user, level, effect, count = effects.personal(dimension)
+    variances = effects.variances
+    doubt = 1 / (1 / variances.personal.get(dimension, 1.0) + count / variances.noise)
+    clear = (effect**2 >= np.maximum(doubt, LEAST_TASTE**2)) & (count > 1)
+    return Interaction(
+        Family((), dimension, True), user[clear] * dimension.size + level[clear], effect[clear]
+    )
+
+
+def _rules(sample: Sample, cells: Interaction, wanted: Flags) -> Iterator[tuple[int, Found]]:
+    family, rows = cells.family, sample.rows
+    assert family.target
+    target = family.target
+    situations, situation = renumber(cells.keys // target.size)
+    row, cell = cells.cells(rows)
+    # A rating counts once, however many of the rule's values its item has.
+    ratings = total(situation[cell], run_starts(row), len(situations)).tolist()
+    user, *levels = (
+        part.tolist() for part in np.unravel_index(situations, family.shape(rows)[:-1])
+    )
+    entries = zip(
+        situation.tolist(), (cells.keys % target.size).tolist(), cells.effects.tolist(), strict=True
+    )
+    for number, group in groupby(entries, lambda entry: entry[0]):
+        if wanted[user[number]] and (
+            preferences := _preferences(target, [entry[1:] for entry in group], sample.unit)
+        ):
+            conditions = [
+                Selector(d.name, d.members[of[number]])
+                for d, of in zip(family.conditions, levels, strict=True)
+            ]
+            rule = Rule(conditions, preferences, user=rows.users[user[number]])
+            yield user[number], Found(rule, int(ratings[number]))
+
+
+def _preferences(
+    target: Dimension, tastes: list[tuple[int, float]], unit: float
+) -> list[Preference]:
+    """One preference for each size of taste: its liked values over its disliked ones."""
+    by_size: defaultdict[int, list[tuple[int, float]]] = defaultdict(list)
+    for level, effect in tastes:
+        by_size[int(abs(effect) / TIER_WIDTH)].append((level, effect))
+    preferences = []
+    for _, tier in sorted(by_size.items(), reverse=True):
+        liked = [target.members[level] for level, effect in tier if effect > 0]
+        disliked = [target.members[level] for level, effect in tier if effect < 0]
+        size = sum(abs(effect) for _, effect in tier) / len(tier) * (2 if liked and disliked else 1)
+        if strength := rounded(size * unit, unit):
+            preferences.append(
+                Preference(target.name, [liked or OTHERS, disliked or OTHERS], strength)
+            )
+    return preferences

@@ -1,0 +1,91 @@
+"""Tells mined lines from hand-written ones, so that mining again loses nobody's work.
+
+A mined line ends in a checksum of what it says. Any edit breaks the checksum, and the line is
+hand-written from then on. Layout and spelling, which `fmt` changes, do not count.
+"""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import TypeVar
+from zlib import crc32
+
+from attrs import evolve
+
+from ccp import files
+from ccp.errors import CcpError, FileError, counted
+from ccp.language.parser import load
+from ccp.language.printer import one_line
+from ccp.rules import Section, Statement
+from ccp.ruleset import RuleSet
+
+S = TypeVar("S", bound=Statement)
+
+OVERRIDDEN = " overridden by a flag: "
+
+_STAMP = re.compile(r"(.*?) ?\[mined [0-9a-f]{5}\]")
+
+
+def stamped(statement: S, remark: str = "") -> S:
+    return evolve(statement, comment=_comment(statement, remark))
+
+
+def _comment(statement: Statement, remark: str) -> str:
+    said = f"{getattr(statement, 'user', None)}\n{one_line(statement)}\n{remark}"
+    return f" {remark} [mined {crc32(said.encode()) >> 12:05x}]".replace("  [", " [")
+
+
+def is_mined(statement: Statement) -> bool:
+    found = _STAMP.fullmatch((statement.comment or "").strip())
+    if not found or statement.origin.inner_comments:
+        return False
+    return _comment(statement, found[1]).strip() == found[0]
+
+
+def is_blank(statement: Statement) -> bool:
+    return type(statement) is Statement and statement.comment is None
+
+
+def hand_written(rules: RuleSet) -> list[Statement]:
+    """Without the mined lines, and without the headers that only they were under."""
+    kept: list[Statement] = []
+    header, had_mined = None, False
+    for statement in rules.statements:
+        if isinstance(statement, Section):
+            if header and not had_mined:
+                kept.append(header)
+            header, had_mined = statement, False
+            if statement.comment is None:
+                continue
+            header = None
+        if is_mined(statement):
+            had_mined = True
+        elif not (is_blank(statement) and header):
+            kept += [header, statement] if header else [statement]
+            header = None
+    return kept + ([header] if header and not had_mined else [])
+
+
+def guard(path: files.PathLike, kept: RuleSet | None) -> None:
+    """Refuse to let mined rules replace a file that has hand-written lines beyond `kept`."""
+    if not Path(path).is_file():
+        return
+    name = files.display_name(path)
+    try:
+        there = hand_written(load(path))
+    except CcpError:
+        raise FileError(
+            f"{name} exists and cannot be read as rules, so it is left alone; "
+            "mend or remove it, or choose another name"
+        ) from None
+    safe = set(map(_identity, kept.statements if kept else ()))
+    if lost := [s for s in there if not is_blank(s) and _identity(s) not in safe]:
+        raise FileError(
+            f"{name} has {counted(len(lost), 'hand-written line')} that would be lost, the first "
+            f"at line {lost[0].line}. To keep them, add --keep {name}"
+        )
+
+
+def _identity(statement: Statement) -> tuple[object, ...]:
+    return statement, statement.comment, statement.origin.inner_comments
