@@ -1,0 +1,79 @@
+"""Contextual conditional preferences: write, mine and evaluate rules that people can read."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ccp.authoring.cases import run_cases
+    from ccp.authoring.check import check
+    from ccp.errors import CcpError, FileError, Problem, QueryError, RuleError, TableError
+    from ccp.estimator import Regressor
+    from ccp.explanations import Explanation
+    from ccp.language.parser import load, parse
+    from ccp.language.printer import dumps, save
+    from ccp.mining.api import mine, mine_report
+    from ccp.model import Model
+    from ccp.predictions import Prediction, Predictions
+    from ccp.ranking import Recommendation
+    from ccp.rules import OTHERS, UNKNOWN, Preference, Range, Rule, Selector
+    from ccp.ruleset import RuleSet
+
+# Each name is imported on first use, so that a command pays only for what it needs.
+_HOMES = {
+    "authoring.cases": "run_cases",
+    "authoring.check": "check",
+    "errors": "CcpError FileError Problem QueryError RuleError TableError",
+    "estimator": "Regressor",
+    "explanations": "Explanation",
+    "language.parser": "load parse",
+    "language.printer": "dumps save",
+    "mining.api": "mine mine_report",
+    "model": "Model",
+    "predictions": "Prediction Predictions",
+    "ranking": "Recommendation",
+    "rules": "OTHERS UNKNOWN Preference Range Rule Selector",
+    "ruleset": "RuleSet",
+}
+
+__all__ = [
+    "OTHERS",
+    "UNKNOWN",
+    "CcpError",
+    "Explanation",
+    "FileError",
+    "Model",
+    "Prediction",
+    "Predictions",
+    "Preference",
+    "Problem",
+    "QueryError",
+    "Range",
+    "Recommendation",
+    "Regressor",
+    "Rule",
+    "RuleError",
+    "RuleSet",
+    "Selector",
+    "TableError",
+    "check",
+    "dumps",
+    "load",
+    "mine",
+    "mine_report",
+    "parse",
+    "run_cases",
+    "save",
+]
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        for home, names in _HOMES.items():
+            if name in names.split():
+                return getattr(import_module(f"ccp.{home}"), name)
+        raise AttributeError(f"module 'ccp' has no attribute '{name}'")

@@ -1,0 +1,114 @@
+"""What is wrong or doubtful in a rule file."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ccp.authoring import evidence, logic
+from ccp.authoring.evidence import Evidence
+from ccp.data.schema import Schema
+from ccp.errors import Problem, did_you_mean, listed
+from ccp.language.parser import parse_leniently
+from ccp.language.printer import member_text
+from ccp.rules import Range
+from ccp.ruleset import RuleSet, by_key, mentions
+from ccp.tables.dataset import Dataset, Sources, options_for
+from ccp.tables.reader import TableLike, Tables
+from ccp.values import ITEM, fold
+
+
+class Findings(NamedTuple):
+    """`evidence` is the ratings' verdict on each preference and shift, if ratings were given."""
+
+    problems: list[Problem]
+    evidence: list[Evidence]
+
+    def fails(self, strict: bool = False) -> bool:
+        return any(strict or problem.severity == "error" for problem in self.problems)
+
+
+def check(
+    rules: RuleSet | str,
+    ratings: TableLike | None = None,
+    items: TableLike | None = None,
+    users: TableLike | None = None,
+    *,
+    file: str = "<rules>",
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> Findings:
+    """Check a RuleSet, or the text of a rule file; text may have syntax errors."""
+    problems: list[Problem] = []
+    if isinstance(rules, str):
+        rules, problems = parse_leniently(rules, file)
+    schema = Schema(rules.settings, rules.rules)
+    found = [*_names(rules), *_values(rules, schema), *logic.findings(rules.rules, schema)]
+    verdicts: list[Evidence] = []
+    if ratings is not None:
+        tables = Tables.read(ratings, items, users, options_for(schema, encoding, sheet))
+        dataset = Dataset(schema, Sources.of(tables, rules.settings), refuse_typos=False)
+        verdicts = evidence.measure(rules.rules, dataset)
+        found += evidence.findings(rules.rules, verdicts, dataset)
+    problems += map(_located, found)
+    return Findings(sorted(dict.fromkeys(problems), key=lambda p: (p.line, p.column)), verdicts)
+
+
+def _names(rules: RuleSet) -> Iterator[logic.Finding]:
+    settings = rules.settings
+    context = (
+        None if settings.context is None else by_key([*settings.context, *(settings.traits or ())])
+    )
+    attributes = None if settings.attributes is None else by_key([ITEM, *settings.attributes])
+    for rule in rules.rules:
+        for names, keyword, declared, other in (
+            ([c.name for c in rule.conditions], "context", context, attributes),
+            ([p.attribute for p in rule.preferences], "attributes", attributes, context),
+        ):
+            for name in names if declared is not None else ():
+                if declared is not None and fold(name) not in declared:
+                    hint = did_you_mean(name, declared.values())
+                    if fold(name) in (other or ()):
+                        hint = '; contexts go before the "|", and attributes after it'
+                    yield logic.Finding(
+                        rule, name, f'"{name}" is not declared in "{keyword}"{hint}', "error"
+                    )
+
+
+def _values(rules: RuleSet, schema: Schema) -> Iterator[logic.Finding]:
+    is_reorder = rules.method == "reorder"
+    for rule in rules.rules:
+        for _, members in mentions([rule]):
+            for member in members:
+                if isinstance(member, Range) and logic.is_empty(member):
+                    yield logic.Finding(
+                        rule,
+                        member_text(member),
+                        f"the range {member_text(member)} is empty",
+                        "error",
+                    )
+        for preference in rule.preferences:
+            column = fold(preference.attribute)
+            unknown = [
+                m for side in preference.sides for m in side if schema.member(column, m) is None
+            ]
+            if unknown:
+                said = listed(map(member_text, unknown))
+                yield logic.Finding(
+                    rule, member_text(unknown[0]), f"{said} means unknown, which no side can hold"
+                )
+        if is_reorder and rule.shift is not None:
+            yield logic.Finding(rule, "rating", "the reorder method leaves shifts out")
+
+
+def _located(finding: logic.Finding) -> Problem:
+    """At the first place in the rule where the finding's word stands."""
+    rule, word, message, severity = finding
+    text = rule.origin.text
+    found = re.search(rf"(?<!\w){re.escape(word)}(?!\w)", text) if word else None
+    at = found.start() if found else len(text) - len(text.lstrip())
+    above, column = text.count("\n", 0, at), at - text.rfind("\n", 0, at)
+    return Problem(
+        message, rule.file, rule.line + above, column, text.split("\n")[above], severity=severity
+    )

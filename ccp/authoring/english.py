@@ -1,0 +1,81 @@
+"""Rules in plain English."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TypeAlias
+
+from ccp.errors import TableError, listed
+from ccp.rules import Member, Members, Preference, Range, Rule
+from ccp.tables.reader import TableLike, read_table
+from ccp.tables.table import text
+from ccp.values import ITEM, canonical, fold
+
+# From (column, value), both without regard to case, to a name.
+Labels: TypeAlias = Mapping[tuple[str, str], str]
+
+LONGEST_LIST = 8
+
+
+def read_labels(source: TableLike) -> Labels:
+    """Three columns (column, value, label), or two of which the first is named for its column."""
+    table = read_table(source)
+    columns = [[text(c.cells[code]) for code in c.codes.tolist()] for c in table.columns.values()]
+    if len(columns) == 2:
+        columns.insert(0, [next(iter(table.columns))] * len(table))
+    if len(columns) != 3:
+        raise TableError(f"{table.name}: a labels table has the columns column, value and label")
+    return {
+        (fold(column), _key(column, value)): label
+        for column, value, label in zip(*columns, strict=True)
+        if label
+    }
+
+
+def _key(column: str, value: str) -> str:
+    return value if fold(column) == ITEM else fold(value)
+
+
+def reading(rule: Rule, labels: Labels, weighted: bool) -> str:
+    when = " and ".join(
+        f"{c.name} is {_values(c.name, c.members, labels)}" for c in rule.conditions
+    )
+    who, verb = ("people", "") if rule.user is None else (f"user {rule.user}", "s")
+    if rule.shift is None:
+        said = f"{who} prefer{verb} " + "; and ".join(
+            _preference(p, labels, weighted) for p in rule.preferences
+        )
+    else:
+        way = "lower" if rule.shift < 0 else "higher"
+        said = f"{who} rate{verb} everything {canonical(abs(rule.shift))} {way}"
+    return f"When {when}, {said}." if when else f"{said[0].upper()}{said[1:]}."
+
+
+def _preference(preference: Preference, labels: Labels, weighted: bool) -> str:
+    name = preference.attribute
+    sides = [_values(name, side, labels) if side else "the others" for side in preference.sides]
+    first = next(place for place, side in enumerate(preference.sides) if side)
+    sides[first] = f"{name} {sides[first]}"
+    said = " to ".join(sides) if len(sides) == 2 else "first " + "; then ".join(sides)
+    if not weighted or preference.strength is None:
+        return said
+    return f"{said}, by {canonical(preference.strength)}{' a step' if len(sides) > 2 else ''}"
+
+
+def _values(column: str, members: Members, labels: Labels) -> str:
+    return listed((_value(column, member, labels) for member in members), "or", LONGEST_LIST)
+
+
+def _value(column: str, member: Member, labels: Labels) -> str:
+    if not isinstance(member, Range):
+        return (
+            "unknown"
+            if member is None
+            else labels.get((fold(column), _key(column, member)), member)
+        )
+    low, high = (end if end is None else canonical(end) for end in (member.low, member.high))
+    if high is None:
+        return "any number" if low is None else f"at least {low}"
+    if low is None:
+        return f"at most {high}" if member.includes_high else f"under {high}"
+    return f"between {low} and {high}" if member.includes_high else f"from {low} up to {high}"

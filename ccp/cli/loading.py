@@ -1,0 +1,26 @@
+"""Reading a query file and the rules that it needs."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ccp import jsontext
+from ccp.language.parser import load
+from ccp.model import Model
+from ccp.queries import is_table, user_of
+from ccp.tables.header import Options
+from ccp.tables.reader import read_file
+from ccp.tables.table import Table
+
+
+def model_and_queries(
+    rules: str, query: str, **options: Any
+) -> tuple[Model, Table | jsontext.Document]:
+    """JSON is read first: it names the users, and other users' rules need no parsing."""
+    queries, users = None, None
+    if query.lower().endswith((".json", ".jsonl", ".ccp")):
+        queries = read_file(query, Options())
+        if isinstance(queries, jsontext.Document) and not is_table(queries.records):
+            users = set(map(user_of, queries.records))
+    model = Model(load(rules, users=users), one_off=True, **options)
+    return model, read_file(query, model.table_options) if queries is None else queries

@@ -1,0 +1,112 @@
+"""Results go to standard output; messages and progress to standard error."""
+
+from __future__ import annotations
+
+import csv
+import io
+import shutil
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from ccp import jsontext
+from ccp.errors import printable
+from ccp.values import number
+
+PATIENCE = 0.7
+
+
+def write_lines(lines: Iterable[str]) -> None:
+    sys.stdout.write("".join(printable(line) + "\n" for line in lines))
+
+
+def write_json(value: Any) -> None:
+    """A long list has an entry to a line."""
+    if isinstance(value, list) and len(value) > 20:
+        print("[\n" + ",\n".join(map(jsontext.write, value)) + "\n]")
+    else:
+        print(jsontext.write(value, indent=2))
+
+
+def as_text(value: Any) -> Any:
+    """A cell that a spreadsheet will not run as a formula."""
+    if not isinstance(value, str) or number(value.strip()) is not None:
+        return value
+    is_formula = value.startswith(("\t", "\r")) or value.lstrip().startswith(("=", "+", "-", "@"))
+    return "'" + value if is_formula else value
+
+
+def write_csv(
+    header: Sequence[str], rows: Iterable[Iterable[Any]], *, guarded: bool = False
+) -> None:
+    """`guarded` rows have been through `as_text` already."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(as_text, header))
+    writer.writerows(rows if guarded else (map(as_text, row) for row in rows))
+    sys.stdout.write(text.getvalue())
+
+
+def note(notes: Iterable[str]) -> None:
+    for text in dict.fromkeys(notes):
+        print("\n".join(wrapped(f"note: {printable(text)}", 2)), file=sys.stderr)
+
+
+def width() -> int:
+    return min(shutil.get_terminal_size().columns, 100)
+
+
+def wrapped(text: str, indent: int) -> list[str]:
+    if len(text) <= width():
+        return [text]
+    from textwrap import wrap
+
+    return wrap(
+        text,
+        width(),
+        subsequent_indent=" " * indent,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def aligned(rows: Sequence[Sequence[str]], right: Sequence[int] = ()) -> Iterator[str]:
+    """Columns of equal width. The last one wraps."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)][:-1]
+    for *cells, last in rows:
+        padded = [
+            cell.rjust(w) if place in right else cell.ljust(w)
+            for place, (cell, w) in enumerate(zip(cells, widths, strict=True))
+        ]
+        yield from wrapped(
+            "  ".join([*padded, last]).rstrip(), min(sum(widths) + 2 * len(widths), 40)
+        )
+
+
+@contextmanager
+def working(step: str) -> Iterator[Callable[[str], object]]:
+    """On a terminal, a spinner for work that takes a while. Call the result to name a new step."""
+    if not sys.stderr.isatty():
+        yield lambda step: None
+        return
+    from threading import Event, Thread
+
+    steps, done = [step], Event()
+
+    def spin() -> None:
+        if done.wait(PATIENCE):
+            return
+        from rich.console import Console
+
+        with Console(stderr=True).status(steps[-1]) as status:
+            while not done.wait(0.1):
+                status.update(steps[-1])
+
+    spinner = Thread(target=spin, daemon=True)
+    spinner.start()
+    try:
+        yield steps.append
+    finally:
+        done.set()
+        spinner.join()

@@ -1,0 +1,81 @@
+"""A regressor in scikit-learn's style. scikit-learn itself is not needed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from attrs import asdict, define
+
+from ccp.data.arrays import Floats
+from ccp.errors import CcpError, TableError
+from ccp.mining.api import mine
+from ccp.model import Model
+from ccp.tables import records
+from ccp.tables.reader import TableLike, read_table
+from ccp.tables.table import Table
+
+
+@define(slots=False, eq=False)
+class Regressor:
+    """`X` has a user, an item, contexts and attributes in named columns; `y` has the ratings.
+
+    `columns` names the columns of an array. After `fit`, `rules_` and `model_` are the result.
+    """
+
+    context: Sequence[str] | None = None
+    attributes: Sequence[str] | None = None
+    method: str | None = None
+    max_rules: int | None = None
+    keep: Any = None
+    items: TableLike | None = None
+    users: TableLike | None = None
+    columns: Sequence[str] | None = None
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return asdict(self, recurse=False)
+
+    def set_params(self, **params: Any) -> Self:
+        if unknown := params.keys() - self.get_params().keys():
+            raise ValueError(f"Regressor has no parameter {min(unknown)}")
+        vars(self).update(params)
+        return self
+
+    def fit(self, X: TableLike, y: Any) -> Self:
+        table, rating = self._table(X), records.column("rating", np.ravel(y).tolist())
+        if len(table) != len(rating.codes):
+            raise TableError(f"X has {len(table):,} rows, but y has {len(rating.codes):,}")
+        table = Table(table.name, (table.columns | {"rating": rating}).values(), table.lines)
+        options = {name: value for name, value in self.get_params().items() if name != "columns"}
+        self.rules_ = mine(table, **options)
+        self.model_ = Model(self.rules_, table, self.items, self.users)
+        return self
+
+    def predict(self, X: TableLike) -> Floats:
+        if not hasattr(self, "model_"):
+            raise CcpError("call fit before predict")
+        return self.model_.predict_many(self._table(X)).ratings
+
+    def score(self, X: TableLike, y: Any) -> float:
+        """R²."""
+        truth = np.ravel(y).astype(float)
+        return float(1 - ((truth - self.predict(X)) ** 2).mean() / truth.var())
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import InputTags, RegressorTags, Tags, TargetTags
+
+        inputs = InputTags(categorical=True, string=True, allow_nan=True)
+        return Tags(
+            "regressor",
+            TargetTags(required=True),
+            regressor_tags=RegressorTags(),
+            input_tags=inputs,
+        )
+
+    def _table(self, X: TableLike) -> Table:
+        if not isinstance(X, np.ndarray):
+            return read_table(X)
+        if self.columns is None or X.shape[1:] != (len(self.columns),):
+            raise TableError("an array needs a name for each column: Regressor(columns=[…])")
+        return Table("X", map(records.column, self.columns, X.T.tolist()), np.arange(len(X)) + 1)

@@ -1,0 +1,114 @@
+"""Joins rules, tables and queries, and hands them to the engine."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ccp.data.arrays import Ints, Ragged, ints
+from ccp.data.rows import Entities, Rows, item_ids
+from ccp.engine.estimates import Estimates
+from ccp.engine.reorder import Reorder
+from ccp.engine.scorer import Scorer
+from ccp.engine.weighted import Weighted
+from ccp.queries import Facts, Query, QueryReader
+from ccp.rules import Rule
+from ccp.tables.dataset import Dataset
+
+
+class Batch(NamedTuple):
+    """Queries, the method fitted to their users' history, and each one's user in that history."""
+
+    rows: Rows
+    method: Weighted | Reorder
+    user: Ints
+
+    def predict(self) -> Estimates:
+        return self.method.predict(self.rows, self.user)
+
+    def take(self, index: Ints) -> Batch:
+        return Batch(self.rows.take(index), self.method, self.user[index])
+
+
+class Predictor:
+    def __init__(self, rules: Sequence[Rule], dataset: Dataset, fit_all_users: bool) -> None:
+        self.dataset, self.schema = dataset, dataset.schema
+        self.scorer = Scorer(
+            rules, self.schema, str(self.schema.settings.method), self.schema.settings.use or "both"
+        )
+        self.reader = QueryReader(dataset, self.scorer)
+        self.history = dataset.history
+        self._user_number = {user: number for number, user in enumerate(self.history.users)}
+        self._shared = (
+            self._fitted(self.history) if fit_all_users and self.scorer.weighted else None
+        )
+        self._entity = lru_cache(maxsize=1 << 13)(lambda facts: Entities.of([facts]))
+
+    def _fitted(self, history: Rows) -> Weighted | Reorder:
+        method = Weighted if self.scorer.weighted else Reorder
+        return method(self.scorer, history, self.schema, self.dataset.summary)
+
+    @cached_property
+    def _rows_of(self) -> Ragged:
+        return self.history.by_user()
+
+    def rated_by(self, user: str) -> list[str]:
+        """The items that the ratings table has from this user."""
+        if user not in self._user_number:
+            return []
+        names = self.history.items.remember(item_ids)
+        return [
+            names[i] for i in self.history.item[self._rows_of[self._user_number[user]]].tolist()
+        ]
+
+    def entities(self, things: Sequence[Facts]) -> tuple[Entities, Ints]:
+        number: dict[Facts, int] = {}
+        codes = ints([number.setdefault(facts, len(number)) for facts in things])
+        return self._entity(things[0]) if len(number) == 1 else Entities.of(list(number)), codes
+
+    def of_queries(self, queries: Sequence[Query]) -> Batch:
+        # A query that brings its own history is a user apart from others of the same name.
+        slots: dict[tuple[str, int], int] = {}
+        user = ints(
+            [
+                slots.setdefault((q.user, n if q.history else -1), len(slots))
+                for n, q in enumerate(queries)
+            ]
+        )
+        contexts, context = self.entities([query.context for query in queries])
+        items, item = self.entities([query.item for query in queries])
+        rows = Rows(
+            [name for name, _ in slots], contexts, items, user, context, item, np.zeros(len(user))
+        )
+        return self.of_rows(rows, queries, user)
+
+    def of_ranking(self, query: Query, items: Entities, item: Ints) -> Batch:
+        same = np.zeros(len(item), np.intp)
+        rows = Rows(
+            [query.user], self._entity(query.context), items, same, same, item, np.zeros(len(item))
+        )
+        return self.of_rows(rows, [query], ints([0]))
+
+    def of_rows(
+        self, rows: Rows, queries: Sequence[Query] = (), user_of_query: Ints | None = None
+    ) -> Batch:
+        """`queries` may bring history for the users that `user_of_query` numbers."""
+        in_table = ints([self._user_number.get(user, -1) for user in rows.users])
+        brought = [past for query in queries for past in query.history]
+        if self._shared and not brought:
+            return Batch(rows, self._shared, in_table[rows.user])
+        known = (in_table >= 0).nonzero()[0]
+        user, index = self._rows_of.expand(in_table[known])
+        history = self.history.take(index)._replace(users=rows.users, user=known[user]).compact()
+        if brought and user_of_query is not None:
+            contexts, context = self.entities([past.context for past in brought])
+            items, item = self.entities([past.item for past in brought])
+            user = user_of_query.repeat([len(query.history) for query in queries])
+            rating = np.array([past.rating for past in brought])
+            history = history.followed_by(
+                Rows(rows.users, contexts, items, user, context, item, rating)
+            )
+        return Batch(rows, self._fitted(history), rows.user)

@@ -1,0 +1,160 @@
+"""The best items for a user in a context."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ccp.data.arrays import Flags
+from ccp.data.rows import Entities, item_ids
+from ccp.data.schema import ATTRIBUTE
+from ccp.engine.weighted import Weighted
+from ccp.errors import QueryError
+from ccp.explanations import describe, taste_label
+from ccp.language.printer import selector_text
+from ccp.predictions import DIGITS, Prediction, Predictions
+from ccp.predictor import Batch, Predictor
+from ccp.queries import Query
+from ccp.rules import Rule
+from ccp.tables.lookup import id_order
+from ccp.values import ITEM, fold
+
+# A smaller taste is no reason worth giving, in shares of the scale.
+LEAST_REASON = 0.005
+
+
+class Recommendation(NamedTuple):
+    item: Any
+    rating: float
+    score: float
+    reason: str
+    prediction: Prediction
+
+    def to_dict(self) -> dict[str, Any]:
+        return (
+            {"item": self.item}
+            | self.prediction.to_dict()
+            | {"score": self.score, "reason": self.reason}
+        )
+
+
+def rank(
+    predictor: Predictor, asked: Mapping[str, Any], n: int, include_rated: bool
+) -> list[Recommendation]:
+    """By rating, then by rule score, then by id."""
+    if n < 0:
+        raise QueryError("n: expected a number of items, 0 or more")
+    query = predictor.reader.read(asked, ranking=True)
+    items, given = _candidates(predictor, query)
+    eligible = (
+        np.arange(len(items)) if include_rated else (~_rated(predictor, query, items)).nonzero()[0]
+    )
+    if not (n and len(eligible)):
+        return []
+    batch = predictor.of_ranking(query, items, eligible)
+    found = batch.predict()
+    rating, score = found.rating.round(DIGITS), found.score.round(DIGITS)
+    contenders = (
+        rating >= np.partition(rating, -min(n, len(rating)))[-min(n, len(rating))]
+    ).nonzero()[0]
+    best = contenders[np.lexsort((-score[contenders], -rating[contenders]))[:n]]
+    predictions = Predictions(
+        found,
+        predictor.schema.settings,
+        lambda row: (query.given_user, given[eligible[row]], query.notes),
+    )
+    chosen = zip(
+        map(predictions.__getitem__, best.tolist()),
+        score[best].tolist(),
+        _reasons(predictor, batch.take(best)),
+        strict=True,
+    )
+    return [
+        Recommendation(p.item, p.rating, rule_score + 0.0, reason, p)
+        for p, rule_score, reason in chosen
+    ]
+
+
+def _candidates(predictor: Predictor, query: Query) -> tuple[Entities, Any]:
+    """The items to rank, each once and in order of id, and their ids as the caller has them."""
+    if query.items is None:
+        ids, items = predictor.dataset.all_items
+        if not len(items):
+            raise QueryError(
+                'items: nothing to rank; list "items" in the query, or give a table of items'
+            )
+        return items, ids.originals
+    named: dict[str, int] = {}
+    for place, facts in enumerate(query.items):
+        name = next((fact.value for fact in facts if fact.column == ITEM), None)
+        if name is None:
+            raise QueryError(f'items[{place}]: an item to rank needs an "id"')
+        if set(query.items[named.setdefault(name, place)]) != set(facts):
+            raise QueryError(
+                f'items[{place}]: the id "{name}" is listed twice, with different attributes'
+            )
+    order = [named[name] for name in sorted(named, key=id_order)]
+    return Entities.of([query.items[place] for place in order]), [
+        query.given_items[place] for place in order
+    ]
+
+
+def _places(items: Entities) -> dict[str, int]:
+    return {name: place for place, name in enumerate(item_ids(items))}
+
+
+def _rated(predictor: Predictor, query: Query, items: Entities) -> Flags:
+    brought = (fact.value for past in query.history for fact in past.item if fact.column == ITEM)
+    place, rated = items.remember(_places), np.zeros(len(items), bool)
+    rated[
+        [place[name] for name in (*predictor.rated_by(query.user), *brought) if name in place]
+    ] = True
+    return rated
+
+
+def _reasons(predictor: Predictor, batch: Batch) -> list[str]:
+    """For each item, the rule or the taste that lifts it most; failing that, what lowers it."""
+    rows, method, schema = batch.rows, batch.method, predictor.schema
+    scoring = method.scorer.scoring(rows)
+    tastes = (
+        method.tastes.behind(rows, batch.user) if isinstance(method, Weighted) else [[]] * rows.size
+    )
+    least = LEAST_REASON * schema.settings.span
+    reasons = []
+    for row in range(rows.size):
+        verdicts = method.scorer.verdicts(scoring, rows, row)
+        causes: list[tuple[float, Any]] = [
+            (v.value, v.rule) for v in verdicts if v.applies and v.value and v.rule.preferences
+        ]
+        causes += [
+            (t.effect, t) for t in tastes[row] if abs(t.effect) >= least and t.kind == ATTRIBUTE
+        ]
+        if not causes:
+            reasons.append("no rule sets it apart")
+            continue
+        amount, cause = max(causes, key=lambda entry: (entry[0] > 0, abs(entry[0])))
+        if isinstance(cause, Rule):
+            label = _rule_reason(cause, rows.items.known(int(rows.item[row])))
+        else:
+            label = f"past ratings of {taste_label(cause.column, cause.value, schema)}"
+        reasons.append(f"{amount:+.2f} {label}")
+    return reasons
+
+
+def _rule_reason(rule: Rule, item: dict[str, list[str]]) -> str:
+    values = describe(
+        {
+            p.attribute: item[fold(p.attribute)]
+            for p in rule.preferences
+            if fold(p.attribute) in item
+        }
+    )
+    when = (
+        " when " + " and ".join(selector_text(c, 3) for c in rule.conditions)
+        if rule.conditions
+        else ""
+    )
+    source = ", ".join(["own rule"] * bool(rule.user) + [f"line {rule.line}"] * bool(rule.line))
+    return values + when + (f" ({source})" if source else "")
