@@ -1,0 +1,1 @@
+"""`ccp benchmark`: the rules beside baselines, on any table. Needs the `benchmark` extra."""
