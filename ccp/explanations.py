@@ -109,6 +109,14 @@ def taste_label(column: str, value: Any, schema: Schema) -> str:
     return f"{quoted(schema.spelling(column))}={member_text(value)}" if column else "own level"
 
 
+def rule_label(rule: Rule, item: dict[str, list[str]]) -> str:
+    """What made a rule count for this item: "genre=comedy when mood=sad"."""
+    held = {p.attribute: item.get(fold(p.attribute)) for p in rule.preferences}
+    values = describe({name: known for name, known in held.items() if known})
+    when = " and ".join(selector_text(condition, 3) for condition in rule.conditions)
+    return " ".join(filter(None, [values, when and f"when {when}"])) or "always"
+
+
 def _weighted(
     method: Weighted, batch: Batch, applied: list[RuleUse], schema: Schema
 ) -> tuple[list[Entry], list[Contribution]]:
@@ -120,9 +128,10 @@ def _weighted(
         columns = (method.past_scores[past], weights, weights * tastes.residual[past])
         entries = _entries(tastes.history.take(past), columns, schema)
         entries.sort(key=lambda entry: (-entry.score, -entry.rating))
+    item = batch.rows.items.known(0)
     parts = [Contribution("mean", BASES[method.mean_basis[user]], _tidy(mean[0]))]
     parts += [
-        Contribution("rule", one_line(u.rule, most=LONGEST_SET), u.value, u.rule.line)
+        Contribution("rule", rule_label(u.rule, item), u.value, u.rule.line)
         for u in applied
         if u.value
     ]
@@ -196,7 +205,9 @@ def _item_labels(items: Entities) -> list[str]:
 
 
 def _spelled(contexts: Entities, context: int, schema: Schema) -> dict[str, list[str]]:
-    return {schema.spelling(column): values for column, values in contexts.known(context).items()}
+    """Traits are the same in all of a user's ratings, so they are left out."""
+    known = contexts.known(context).items()
+    return {schema.spelling(name): values for name, values in known if name not in schema.traits}
 
 
 def describe(values: dict[str, list[str]]) -> str:

@@ -58,6 +58,11 @@ class Predictions:
         return self._estimates.rating.round(DIGITS)
 
     @property
+    def scores(self) -> Floats:
+        """What the rules alone give each query."""
+        return self._estimates.score.round(DIGITS)
+
+    @property
     def sources(self) -> list[str]:
         return [SOURCES[basis] for basis in self._estimates.basis.tolist()]
 

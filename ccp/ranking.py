@@ -12,14 +12,13 @@ from ccp.data.rows import Entities, item_ids
 from ccp.data.schema import ATTRIBUTE
 from ccp.engine.weighted import Weighted
 from ccp.errors import QueryError
-from ccp.explanations import describe, taste_label
-from ccp.language.printer import selector_text
+from ccp.explanations import rule_label, taste_label
 from ccp.predictions import DIGITS, Prediction, Predictions
 from ccp.predictor import Batch, Predictor
 from ccp.queries import Query
 from ccp.rules import Rule
 from ccp.tables.lookup import id_order
-from ccp.values import ITEM, fold
+from ccp.values import ITEM
 
 # A smaller taste is no reason worth giving, in shares of the scale.
 LEAST_REASON = 0.005
@@ -136,25 +135,9 @@ def _reasons(predictor: Predictor, batch: Batch) -> list[str]:
             continue
         amount, cause = max(causes, key=lambda entry: (entry[0] > 0, abs(entry[0])))
         if isinstance(cause, Rule):
-            label = _rule_reason(cause, rows.items.known(int(rows.item[row])))
+            label = rule_label(cause, rows.items.known(int(rows.item[row])))
+            label += f" (line {cause.line})" if cause.line else ""
         else:
             label = f"past ratings of {taste_label(cause.column, cause.value, schema)}"
         reasons.append(f"{amount:+.2f} {label}")
     return reasons
-
-
-def _rule_reason(rule: Rule, item: dict[str, list[str]]) -> str:
-    values = describe(
-        {
-            p.attribute: item[fold(p.attribute)]
-            for p in rule.preferences
-            if fold(p.attribute) in item
-        }
-    )
-    when = (
-        " when " + " and ".join(selector_text(c, 3) for c in rule.conditions)
-        if rule.conditions
-        else ""
-    )
-    source = ", ".join(["own rule"] * bool(rule.user) + [f"line {rule.line}"] * bool(rule.line))
-    return values + when + (f" ({source})" if source else "")

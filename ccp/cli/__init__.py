@@ -8,7 +8,7 @@ import os
 import sys
 from importlib import import_module
 
-VERBS = ("eval", "mine", "recommend", "check", "fmt", "show", "test")
+VERBS = ("eval", "mine", "recommend", "check", "fmt", "show", "test", "benchmark", "serve")
 COULD_NOT_RUN = 2
 
 

@@ -103,7 +103,10 @@ def _list(entries: Sequence[Entry]) -> Iterator[str]:
         shares = (
             (f"{entry.weight:.2f}", f"{entry.contribution:+.2f}") if entry.neighbour else ("", "")
         )
-        context = describe(entry.context)
+        # What the query names comes first, since little fits.
+        context = describe(
+            dict(sorted(entry.context.items(), key=lambda c: c[0] not in entries[asked].context))
+        )
         context = (
             "(asked)" if entry.asked else context if len(context) <= 32 else context[:31] + "…"
         )
@@ -119,11 +122,7 @@ def _list(entries: Sequence[Entry]) -> Iterator[str]:
 def _contributions(found: Explanation) -> Iterator[str]:
     parts = found.contributions
     rows = [(f"{p.amount:.2f}", p.label) for p in parts if p.kind == "mean"]
-    rows += [
-        (f"{p.amount:+.2f}", f"the rule at line {p.line}" if p.line else p.label)
-        for p in parts
-        if p.kind == "rule"
-    ]
+    rows += [(f"{p.amount:+.2f}", f"{p.label} (line {p.line})") for p in parts if p.kind == "rule"]
     if past := [p.amount for p in parts if p.kind == "rating"]:
         tastes = sorted(found.tastes.items(), key=lambda taste: -abs(taste[1]))[:3]
         detail = ", ".join(f"{name} {size:+.2f}" for name, size in tastes if abs(size) >= 0.005)

@@ -35,13 +35,10 @@ def command(
     no_individual: Annotated[
         bool, Option("--no-individual", help="Write no individual rules.")
     ] = False,
-    quantities: Annotated[str, Option(metavar="A,B", help="Columns to cut into ranges.")] = "",
-    categories: Annotated[str, Option(metavar="A,B", help="Columns whose numbers are codes.")] = "",
-    dates: Annotated[
-        list[str] | None,
-        Option(metavar="NAME=ORDER", help="A column of dates: dmy, mdy, ymd or unix. Repeatable."),
-    ] = None,
-    scale: Annotated[str | None, Option(metavar="LOW..HIGH", help="The rating scale.")] = None,
+    quantities: o.Quantities = "",
+    categories: o.Categories = "",
+    dates: o.Dates = None,
+    scale: o.Scale = None,
     similarity: o.Similarity = None,
     fallback: o.Fallback = None,
     unknown: o.Unknown = None,
@@ -87,7 +84,7 @@ def command(
             fallback=fallback,
             unknown=unknown,
             header=columns,
-            timestamp=dict(entry.partition("=")[::2] for entry in dates) if dates else None,
+            timestamp=o.timestamps(dates),
             roles=o.roles(user_column, item_column, rating_column),
         )
         text = dumps(report.rules, ascii=ascii, as_typed=True)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from typing import Annotated
 
 from typer import Argument, Option
 
-from ccp.errors import FileError
+from ccp.errors import CcpError, FileError
 
 
 class Format(StrEnum):
@@ -41,6 +43,14 @@ Unknown = Annotated[str | None, Option(metavar="A,B", help="The values that mean
 Context = Annotated[str | None, Option(metavar="A,B", help="The context columns.")]
 Attributes = Annotated[str | None, Option(metavar="X,Y", help="The attribute columns.")]
 
+Quantities = Annotated[str, Option(metavar="A,B", help="Columns to cut into ranges.")]
+Categories = Annotated[str, Option(metavar="A,B", help="Columns whose numbers are codes.")]
+Dates = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=ORDER", help="Dates as dmy, mdy, ymd or unix. Repeatable."),
+]
+Scale = Annotated[str | None, Option(metavar="LOW..HIGH", help="The rating scale.")]
+
 Encoding = Annotated[str | None, Option(metavar="NAME", help="The tables' text encoding.")]
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of an Excel file.")]
 Columns = Annotated[
@@ -54,6 +64,21 @@ RatingColumn = Annotated[str | None, Option(metavar="NAME", help="The column wit
 def roles(user: str | None, item: str | None, rating: str | None) -> dict[str, str] | None:
     named = {"user": user, "item": item, "rating": rating}
     return {role: name for role, name in named.items() if name} or None
+
+
+def timestamps(dates: list[str] | None) -> dict[str, str] | None:
+    return dict(entry.partition("=")[::2] for entry in dates) if dates else None
+
+
+@contextmanager
+def needing(extra: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise CcpError(
+            f"ccp {extra} needs {error.name}, from the {extra} extra. In the checkout of "
+            f'ccp-rules, run: pip install ".[{extra}]"'
+        ) from None
 
 
 def one_from_stdin(*paths: str | list[str] | None) -> None:

@@ -71,7 +71,9 @@ def wrapped(text: str, indent: int) -> list[str]:
     )
 
 
-def aligned(rows: Sequence[Sequence[str]], right: Sequence[int] = ()) -> Iterator[str]:
+def aligned(
+    rows: Sequence[Sequence[str]], right: Sequence[int] = (), gap: int = 2
+) -> Iterator[str]:
     """Columns of equal width. The last one wraps."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)][:-1]
     for *cells, last in rows:
@@ -80,7 +82,7 @@ def aligned(rows: Sequence[Sequence[str]], right: Sequence[int] = ()) -> Iterato
             for place, (cell, w) in enumerate(zip(cells, widths, strict=True))
         ]
         yield from wrapped(
-            "  ".join([*padded, last]).rstrip(), min(sum(widths) + 2 * len(widths), 40)
+            (" " * gap).join([*padded, last]).rstrip(), min(sum(widths) + gap * len(widths), 40)
         )
 
 

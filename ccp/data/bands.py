@@ -19,6 +19,9 @@ class Bands:
             for column, cuts in self._cuts.items()
         }
 
+    def ranges(self, column: str) -> list[Range]:
+        return self._ranges.get(column, [])
+
     def level(self, fact: Fact) -> str | Range:
         """What the model tells apart: a number's band, or else the value itself."""
         if fact.column in self._cuts and (value := number(fact.value)) is not None:

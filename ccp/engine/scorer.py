@@ -133,7 +133,7 @@ class Scorer:
     def _applies(self, match: Floats, needed: Floats, best: Floats) -> Flags:
         if self.weighted:
             return np.asarray(match == needed)
-        return (needed == 0) | ((match == best) & (match > 0))
+        return np.asarray((needed == 0) | ((match == best) & (match > 0)))
 
     def _says(self, value: Floats) -> Floats:
         """Under `reorder`, a rule that applies orders the list even if it misses the item."""

@@ -67,7 +67,9 @@ def solve(
     firsts = offsets(sizes)[:-1]
 
     def times(x: Floats) -> Floats:
-        return design.gather(design.spread(x)) + ridge * x
+        product = design.gather(design.spread(x))
+        product += ridge * x
+        return product
 
     def dot(a: Floats, b: Floats) -> Floats:
         return np.asarray(np.add.reduceat(a * b, firsts) + 1e-300)

@@ -1,0 +1,1 @@
+"""`ccp serve`: the service and the workbench. Needs the `serve` extra."""

@@ -1,0 +1,93 @@
+"""POST /eval, POST /recommend and GET /health."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from anyio import CapacityLimiter, to_thread
+from fastapi import FastAPI, HTTPException, Request, Response
+
+from ccp.errors import QueryError
+from ccp.model import Model
+from ccp.server import openapi
+from ccp.server.http import body_of, document, one_object, reply
+from ccp.server.live import Live
+
+MAX_QUERIES, MAX_EXPLAINED, MAX_RANKED = 10_000, 100, 10_000
+SMALL_BODY = 4096
+
+Answer = Callable[[Model, bytes, Mapping[str, str]], Any]
+
+
+def add_routes(app: FastAPI, live: Live) -> None:
+    # Large requests take turns in one thread, and leave the others to the small ones.
+    large = CapacityLimiter(1)
+
+    async def respond(request: Request, answer: Answer) -> Response:
+        body, version = await body_of(request), live.current
+        options = request.query_params if request.scope["query_string"] else {}
+
+        def work() -> Response:
+            return reply(
+                answer(version.model, body, options), 200, {"X-Rules-Version": version.name}
+            )
+
+        if len(body) > SMALL_BODY:
+            return await to_thread.run_sync(work, limiter=large)
+        # A plain look-up takes less time than handing it to a thread would.
+        is_plain = not options and b"explain" not in body and b"history" not in body
+        if is_plain and answer is _evaluate and version.model.method == "weighted":
+            return work()
+        return await to_thread.run_sync(work)
+
+    @app.post("/eval", openapi_extra=openapi.EVAL)
+    async def evaluate(request: Request) -> Response:
+        """Predict the rating for a query, or for each of a list of queries."""
+        return await respond(request, _evaluate)
+
+    @app.post("/recommend", openapi_extra=openapi.RECOMMEND)
+    async def recommend(request: Request) -> Response:
+        """Rank items for a user in a context."""
+        return await respond(request, _recommend)
+
+    @app.get("/health")
+    async def health() -> Response:
+        """The version of the rules in use, and what is wrong with the file, if anything."""
+        return reply(live.health())
+
+
+def _evaluate(model: Model, body: bytes, options: Mapping[str, str]) -> Any:
+    queries, _, single = document(body)
+    if single:
+        query = queries[0]
+        if not isinstance(query, dict):
+            raise QueryError("body: expected a query, or a list of queries")
+        explain = _flag("explain", query, options)
+        return (model.explain if explain else model.predict)(query).to_dict()
+    explain = _flag("explain", {}, options)
+    if len(queries) > (limit := MAX_EXPLAINED if explain else MAX_QUERIES):
+        raise HTTPException(413, f"body: {len(queries):,} queries; the limit is {limit:,}")
+    return [
+        result.to_dict()
+        for result in (model.explain_many if explain else model.predict_many)(queries)
+    ]
+
+
+def _recommend(model: Model, body: bytes, options: Mapping[str, str]) -> Any:
+    query = one_object(body)
+    n = str(query.pop("n", options.get("n", 10)))
+    if not (n.isascii() and n.isdigit() and len(n) < 9 and int(n) <= MAX_RANKED):
+        raise QueryError(f"n: expected a whole number from 0 to {MAX_RANKED:,}")
+    include_rated = _flag("include_rated", query, options)
+    return [
+        entry.to_dict() for entry in model.recommend(query, int(n), include_rated=include_rated)
+    ]
+
+
+def _flag(name: str, query: dict[str, Any], options: Mapping[str, str]) -> bool:
+    """An option stands in the URL, or beside the query's own keys."""
+    value = str(query.pop(name, options.get(name, False))).lower()
+    if value not in ("true", "1", "", "false", "0"):
+        raise QueryError(f"{name}: expected true or false")
+    return value not in ("false", "0")
