@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ccp.ranking import Recommendation
     from ccp.rules import OTHERS, UNKNOWN, Preference, Range, Rule, Selector
     from ccp.ruleset import RuleSet
+    from ccp.tables.reader import read_table
 
 # Each name is imported on first use, so that a command pays only for what it needs.
 _HOMES = {
@@ -33,6 +34,7 @@ _HOMES = {
     "ranking": "Recommendation",
     "rules": "OTHERS UNKNOWN Preference Range Rule Selector",
     "ruleset": "RuleSet",
+    "tables.reader": "read_table",
 }
 
 __all__ = [
@@ -61,6 +63,7 @@ __all__ = [
     "mine",
     "mine_report",
     "parse",
+    "read_table",
     "run_cases",
     "save",
 ]

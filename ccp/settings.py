@@ -68,8 +68,11 @@ class Settings(NamedTuple):
     def overridden(self, **values: Any) -> Settings:
         """These settings with each value that is not None, checked as a declaration is."""
         given = [declare(name, value) for name, value in values.items() if value is not None]
-        read = Settings.read(given)
-        return self._replace(**{d.keyword: getattr(read, d.keyword) for d in given})
+        read, changes = Settings.read(given), {}
+        for keyword in (declaration.keyword for declaration in given):
+            old, new = getattr(self, keyword), getattr(read, keyword)
+            changes[keyword] = old | new if isinstance(old, dict) else new
+        return self._replace(**changes)
 
     def declarations(self) -> list[Declaration]:
         return [declare(name, value) for name, value in self._asdict().items() if value is not None]

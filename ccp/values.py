@@ -19,6 +19,8 @@ _LOOKALIKES = str.maketrans({"\xa0": " ", "\u202f": " ", "\ufeff": None})
 
 def canonical(value: object) -> str:
     """The spelling that `1`, `"1"` and `1.0` share."""
+    if type(value) is str:
+        return value if value.isalnum() and value.isascii() else _canonical(value)
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, Decimal) and value.is_finite() and abs(value.adjusted()) < 100:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ccp.authoring import evidence, logic
 from ccp.authoring.evidence import Evidence
@@ -38,17 +38,18 @@ def check(
     file: str = "<rules>",
     encoding: str | None = None,
     sheet: str | None = None,
+    **declarations: Any,
 ) -> Findings:
     """Check a RuleSet, or the text of a rule file; text may have syntax errors."""
     problems: list[Problem] = []
     if isinstance(rules, str):
         rules, problems = parse_leniently(rules, file)
-    schema = Schema(rules.settings, rules.rules)
+    schema = Schema(rules.settings.overridden(**declarations), rules.rules)
     found = [*_names(rules), *_values(rules, schema), *logic.findings(rules.rules, schema)]
     verdicts: list[Evidence] = []
     if ratings is not None:
         tables = Tables.read(ratings, items, users, options_for(schema, encoding, sheet))
-        dataset = Dataset(schema, Sources.of(tables, rules.settings), refuse_typos=False)
+        dataset = Dataset(schema, Sources.of(tables, schema.settings), refuse_typos=False)
         verdicts = evidence.measure(rules.rules, dataset)
         found += evidence.findings(rules.rules, verdicts, dataset)
     problems += map(_located, found)

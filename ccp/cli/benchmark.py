@@ -1,9 +1,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
-from typer import Option
+import click
 
 from ccp.cli import options as o
 from ccp.cli import output
@@ -14,52 +14,45 @@ if TYPE_CHECKING:
 _MARKS = {"better": ">", "worse": "<", "unclear": "="}
 
 
-def command(
-    table: o.Table,
-    protocol: Annotated[
-        str, Option(metavar="NAME", help="cold-start, k-fold, users or items.")
-    ] = "cold-start",
-    test: Annotated[
-        str | None, Option(metavar="TABLE", help="Test on this table, and train on the first.")
-    ] = None,
-    parts: Annotated[
-        int,
-        Option(
-            "--parts", "--folds", min=2, max=1000, metavar="N", help="Subsets of users, or folds."
-        ),
-    ] = 5,
-    repeats: Annotated[
-        int | None, Option(min=1, max=1000, metavar="N", help="Default: 3 for cold-start, else 1.")
-    ] = None,
-    per_user: Annotated[
-        int, Option(min=1, metavar="N", help="cold-start: training ratings a user.")
-    ] = 8,
-    seed: Annotated[
-        int, Option(min=0, max=2**31, metavar="N", help="The same seed gives the same figures.")
-    ] = 0,
-    methods: Annotated[str | None, Option(metavar="A,B", help="Only these methods.")] = None,
-    plot: Annotated[
-        str | None, Option(metavar="FILE", help="Box plots, as .png, .svg or .pdf.")
-    ] = None,
-    form: o.AnyFormat = o.Format.text,
-    context: o.Context = None,
-    attributes: o.Attributes = None,
-    items: o.Items = None,
-    users: o.Users = None,
-    quantities: o.Quantities = "",
-    categories: o.Categories = "",
-    dates: o.Dates = None,
-    scale: o.Scale = None,
-    similarity: o.Similarity = None,
-    fallback: o.Fallback = None,
-    unknown: o.Unknown = None,
-    encoding: o.Encoding = None,
-    sheet: o.Sheet = None,
-    columns: o.Columns = None,
-    user_column: o.UserColumn = None,
-    item_column: o.ItemColumn = None,
-    rating_column: o.RatingColumn = None,
-) -> None:
+@click.command()
+@click.argument("table")
+@click.option(
+    "--protocol",
+    default="cold-start",
+    metavar="NAME",
+    help="cold-start (the paper's), k-fold, users or items.",
+)
+@click.option("--test", metavar="TABLE", help="Test on this table, and train on the first.")
+@click.option(
+    "--parts",
+    "--folds",
+    type=click.IntRange(2, 1000),
+    default=5,
+    metavar="N",
+    help="Subsets, or folds (5).",
+)
+@click.option(
+    "--repeats", type=click.IntRange(1, 1000), metavar="N", help="3 for cold-start, else 1."
+)
+@click.option(
+    "--per-user",
+    type=click.IntRange(1),
+    default=8,
+    metavar="N",
+    help="Training ratings a user (8).",
+)
+@click.option(
+    "--seed",
+    type=click.IntRange(0, 2**31),
+    default=0,
+    metavar="N",
+    help="Of the splits and the baselines (0).",
+)
+@click.option("--methods", metavar="A,B", help="Only these methods.")
+@click.option("--plot", metavar="FILE", help="Box plots, as .png, .svg or .pdf.")
+@o.formats("json", "csv")
+@o.mining
+def command(table: str, plot: str | None, form: str, **options: Any) -> None:
     """Compare the rules with 13 baselines on a table."""
     from rich.console import Console
     from rich.progress import Progress
@@ -69,7 +62,7 @@ def command(
         from ccp.study.results import Summary
         from ccp.study.runner import benchmark
 
-    o.one_from_stdin(table, test, items, users)
+    o.one_from_stdin(table, options["test"], **options)
     if plot:
         plots.format_of(plot)
     console = Console(stderr=True)
@@ -77,34 +70,13 @@ def command(
         task = bar.add_task("Benchmarking", total=None)
         results = benchmark(
             table,
-            test=test,
-            items=items,
-            users=users,
-            protocol=protocol,
-            parts=parts,
-            repeats=repeats,
-            per_user=per_user,
-            seed=seed,
-            methods=methods,
-            encoding=encoding,
-            sheet=sheet,
             progress=lambda done, steps: bar.update(task, completed=done, total=steps),
-            context=context,
-            attributes=attributes,
-            quantities=quantities,
-            categories=categories,
-            timestamp=o.timestamps(dates),
-            scale=scale,
-            similarity=similarity,
-            fallback=fallback,
-            unknown=unknown,
-            header=columns,
-            roles=o.roles(user_column, item_column, rating_column),
+            **options,
         )
     output.note(results.notes)
-    if form == o.Format.json:
+    if form == "json":
         output.write_json(results.to_dict())
-    elif form == o.Format.csv:
+    elif form == "csv":
         output.write_csv(Summary._fields, results.summaries())
     else:
         output.write_lines(_lines(results))

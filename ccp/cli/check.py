@@ -2,9 +2,9 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
-from typer import Exit, Option
+import click
 
 from ccp.cli import options as o
 from ccp.cli import output
@@ -13,34 +13,21 @@ if TYPE_CHECKING:
     from ccp.authoring.evidence import Evidence
 
 
-def command(
-    rules: o.Rules,
-    ratings: Annotated[
-        str | None, Option(metavar="TABLE", help="Also measure each rule against these ratings.")
-    ] = None,
-    items: o.Items = None,
-    users: o.Users = None,
-    strict: Annotated[bool, Option("--strict", help="Warnings are findings too.")] = False,
-    form: o.TextOrJson = o.PlainFormat.text,
-    encoding: o.Encoding = None,
-    sheet: o.Sheet = None,
-) -> None:
+@click.command()
+@click.argument("rules")
+@click.option("--strict", is_flag=True, help="Warnings are findings too.")
+@o.formats("json")
+@o.ratings
+@o.tables
+def command(rules: str, strict: bool, form: str, **options: Any) -> bool:
     """Find mistakes in rules, and ask the ratings about them."""
     from ccp import files
     from ccp.authoring.check import check
 
-    o.one_from_stdin(rules, ratings, items, users)
+    o.one_from_stdin(rules, **options)
     with output.working("Checking"):
-        found = check(
-            files.read_text(rules),
-            ratings,
-            items,
-            users,
-            file=files.display_name(rules),
-            encoding=encoding,
-            sheet=sheet,
-        )
-    if form == o.PlainFormat.json:
+        found = check(files.read_text(rules), file=files.display_name(rules), **options)
+    if form == "json":
         problems = [problem._asdict() for problem in found.problems]
         output.write_json(
             {
@@ -52,7 +39,7 @@ def command(
     else:
         output.write_lines(_verdicts(found.evidence))
         sys.stderr.write("".join(f"{problem}\n" for problem in found.problems))
-    raise Exit(found.fails(strict))
+    return found.fails(strict)
 
 
 def _verdicts(evidence: Sequence[Evidence]) -> Iterator[str]:

@@ -1,9 +1,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-from typer import Argument, Option
+import click
 
 from ccp.cli import options as o
 from ccp.cli import output
@@ -14,54 +14,26 @@ if TYPE_CHECKING:
     from ccp.tables.table import Table
 
 
-def command(
-    rules: o.Rules,
-    query: Annotated[
-        str,
-        Argument(metavar="QUERY", help="JSON, JSON Lines, or a table with a row for each query."),
-    ],
-    ratings: o.Ratings = None,
-    items: o.Items = None,
-    users: o.Users = None,
-    explain: Annotated[bool, Option("--explain", help="Show why.")] = False,
-    form: o.AnyFormat = o.Format.text,
-    method: o.Method = None,
-    similarity: o.Similarity = None,
-    fallback: o.Fallback = None,
-    use: o.Use = None,
-    unknown: o.Unknown = None,
-    encoding: o.Encoding = None,
-    sheet: o.Sheet = None,
-    columns: o.Columns = None,
-    user_column: o.UserColumn = None,
-    item_column: o.ItemColumn = None,
-    rating_column: o.RatingColumn = None,
-) -> None:
-    """Predict ratings."""
+@click.command()
+@click.argument("rules")
+@click.argument("query")
+@click.option("--explain", is_flag=True, help="Show why.")
+@o.formats("json", "csv")
+@o.evaluating
+def command(rules: str, query: str, explain: bool, form: str, **options: Any) -> None:
+    """Predict ratings.
+
+    QUERY is JSON, JSON Lines, or a table with a row for each query. - is standard input.
+    """
     from ccp.cli import answers
     from ccp.cli.loading import model_and_queries
     from ccp.jsontext import Document
 
-    o.one_from_stdin(rules, query, ratings, items, users)
-    if explain and form == o.Format.csv:
+    o.one_from_stdin(rules, query, **options)
+    if explain and form == "csv":
         raise QueryError("an explanation does not fit in CSV; use --format text or json")
     with output.working("Predicting"):
-        model, read = model_and_queries(
-            rules,
-            query,
-            ratings=ratings,
-            items=items,
-            users=users,
-            encoding=encoding,
-            sheet=sheet,
-            method=method,
-            similarity=similarity,
-            fallback=fallback,
-            use=use,
-            unknown=unknown,
-            header=columns,
-            roles=o.roles(user_column, item_column, rating_column),
-        )
+        model, read = model_and_queries(rules, query, **options)
         single = isinstance(read, Document) and read.single
         queries = (
             read
@@ -73,9 +45,9 @@ def command(
         predictions = model.predict_many(queries)
         explanations = model.explain_many(queries) if explain else []
     output.note([*model.notes, *predictions.notes])
-    if form == o.Format.csv:
+    if form == "csv":
         _write_rows(_as_table(read.records) if isinstance(read, Document) else read, predictions)
-    elif form == o.Format.json:
+    elif form == "json":
         results = [result.to_dict() for result in explanations or predictions]
         output.write_json(results[0] if single else results)
     elif explain:

@@ -1,24 +1,21 @@
 from __future__ import annotations
 
 import sys
-from typing import Annotated
 
-from typer import Exit, Option
+import click
 
 from ccp.cli import options as o
 from ccp.cli import output
 from ccp.errors import FileError
 
 
-def command(
-    rules: o.Rules,
-    write: Annotated[bool, Option("--write", help="Replace the file.")] = False,
-    check: Annotated[
-        bool, Option("--check", help="Only say whether the file is formatted.")
-    ] = False,
-    ascii: Annotated[bool, Option("--ascii", help="Write and, in, over.")] = False,
-    form: o.TextOrJson = o.PlainFormat.text,
-) -> None:
+@click.command()
+@click.argument("rules")
+@click.option("--write", is_flag=True, help="Replace the file.")
+@click.option("--check", is_flag=True, help="Only say whether the file is formatted.")
+@o.ascii
+@o.formats("json")
+def command(rules: str, write: bool, check: bool, ascii: bool, form: str) -> bool:
     """Put rules in the canonical layout."""
     from ccp import files
     from ccp.authoring.formatting import formatted
@@ -33,10 +30,10 @@ def command(
     changed = result != (text.replace("\r\n", "\n") if check else text)
     if write and changed:
         files.write_atomically(rules, result)
-    if form == o.PlainFormat.json:
+    if form == "json":
         output.write_json({"file": name, "changed": changed, "text": result})
     elif check and changed:
         print(f"{name} is not formatted; ccp fmt --write mends that", file=sys.stderr)
     elif not (check or write):
         sys.stdout.write(result)
-    raise Exit(check and changed)
+    return check and changed

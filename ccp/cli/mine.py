@@ -1,54 +1,34 @@
 from __future__ import annotations
 
 import sys
-from typing import Annotated
+from typing import Any
 
-from typer import Option
+import click
 
 from ccp.cli import options as o
 from ccp.cli import output
 
 
+@click.command()
+@click.argument("table")
+@click.option("-o", "--output", "out", metavar="RULES", help="Write here, not to standard output.")
+@click.option("--keep", metavar="RULES", help="Carry over this file's hand-written lines.")
+@click.option(
+    "--max-rules", type=click.IntRange(0), metavar="N", help="Keep the N most useful general rules."
+)
+@click.option("--individual", metavar="A,B", help="Write individual rules for these users only.")
+@click.option("--no-individual", is_flag=True, help="Write no individual rules.")
+@o.method
+@o.ascii
+@o.mining
 def command(
-    table: o.Table,
-    out: Annotated[
-        str | None,
-        Option("--output", "-o", metavar="RULES", help="Write here, not to standard output."),
-    ] = None,
-    context: o.Context = None,
-    attributes: o.Attributes = None,
-    items: o.Items = None,
-    users: o.Users = None,
-    method: o.Method = None,
-    keep: Annotated[
-        str | None,
-        Option(
-            metavar="RULES", help="Carry over this file's hand-written lines, and mine the rest."
-        ),
-    ] = None,
-    max_rules: Annotated[
-        int | None, Option(min=0, metavar="N", help="Keep the N most useful general rules.")
-    ] = None,
-    individual: Annotated[
-        str | None, Option(metavar="A,B", help="Write individual rules for these users only.")
-    ] = None,
-    no_individual: Annotated[
-        bool, Option("--no-individual", help="Write no individual rules.")
-    ] = False,
-    quantities: o.Quantities = "",
-    categories: o.Categories = "",
-    dates: o.Dates = None,
-    scale: o.Scale = None,
-    similarity: o.Similarity = None,
-    fallback: o.Fallback = None,
-    unknown: o.Unknown = None,
-    ascii: Annotated[bool, Option("--ascii", help="Write and, in, over.")] = False,
-    encoding: o.Encoding = None,
-    sheet: o.Sheet = None,
-    columns: o.Columns = None,
-    user_column: o.UserColumn = None,
-    item_column: o.ItemColumn = None,
-    rating_column: o.RatingColumn = None,
+    table: str,
+    out: str | None,
+    keep: str | None,
+    individual: str | None,
+    no_individual: bool,
+    ascii: bool,
+    **options: Any,
 ) -> None:
     """Learn rules from a table of ratings."""
     from ccp import files
@@ -57,36 +37,15 @@ def command(
     from ccp.mining.api import mine_report
     from ccp.mining.provenance import guard
 
-    o.one_from_stdin(table, keep, items, users)
+    o.one_from_stdin(table, keep, **options)
     out = None if out == "-" else out
     with output.working("Reading") as step:
         kept = None if keep is None else load(keep)
         # Before the work, to fail early, and again after it: someone may be editing the file.
         if out:
             guard(out, kept)
-        report = mine_report(
-            table,
-            items=items,
-            users=users,
-            keep=kept,
-            max_rules=max_rules,
-            individual=False if no_individual else individual or True,
-            quantities=quantities,
-            categories=categories,
-            encoding=encoding,
-            sheet=sheet,
-            progress=step,
-            context=context,
-            attributes=attributes,
-            method=method,
-            scale=scale,
-            similarity=similarity,
-            fallback=fallback,
-            unknown=unknown,
-            header=columns,
-            timestamp=o.timestamps(dates),
-            roles=o.roles(user_column, item_column, rating_column),
-        )
+        users = False if no_individual else individual or True
+        report = mine_report(table, keep=kept, individual=users, progress=step, **options)
         text = dumps(report.rules, ascii=ascii, as_typed=True)
         if out:
             guard(out, kept)

@@ -1,73 +1,84 @@
-"""Arguments and flags that several verbs share."""
+"""Flags that several verbs share. Each is named as the API's keyword is."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from enum import StrEnum
-from typing import Annotated
+from functools import reduce
+from typing import Any, TypeAlias
 
-from typer import Argument, Option
+from click import Choice, Context, Parameter, option
 
 from ccp.errors import CcpError, FileError
 
-
-class Format(StrEnum):
-    text = "text"
-    json = "json"
-    csv = "csv"
+Decorator: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
-class PlainFormat(StrEnum):
-    text = "text"
-    json = "json"
+def _together(*decorators: Decorator) -> Decorator:
+    return lambda command: reduce(lambda inner, outer: outer(inner), reversed(decorators), command)
 
 
-Rules = Annotated[str, Argument(metavar="RULES", help="A .ccp file; - is standard input.")]
-Table = Annotated[str, Argument(metavar="TABLE", help="The ratings; - is standard input.")]
-Ratings = Annotated[str | None, Option(metavar="TABLE", help="Past ratings.")]
-Items = Annotated[list[str] | None, Option(metavar="TABLE", help="Items' attributes. Repeatable.")]
-Users = Annotated[list[str] | None, Option(metavar="TABLE", help="Facts about users. Repeatable.")]
-AnyFormat = Annotated[Format, Option("--format", help="The form of the output.")]
-TextOrJson = Annotated[PlainFormat, Option("--format", help="The form of the output.")]
+def _role(role: str) -> Decorator:
+    def collect(ctx: Context, _: Parameter, name: str | None) -> None:
+        if name:
+            ctx.params["roles"] = ctx.params.get("roles", {}) | {role: name}
 
-Method = Annotated[str | None, Option(metavar="NAME", help="weighted or reorder.")]
-Similarity = Annotated[
-    str | None, Option(metavar="PERCENT", help="reorder: how alike a past context must be.")
-]
-Fallback = Annotated[
-    str | None, Option(metavar="A,B", help="reorder: the means to try, of user, item and global.")
-]
-Use = Annotated[str | None, Option(metavar="RULES", help="both, individual or general.")]
-Unknown = Annotated[str | None, Option(metavar="A,B", help="The values that mean unknown.")]
-Context = Annotated[str | None, Option(metavar="A,B", help="The context columns.")]
-Attributes = Annotated[str | None, Option(metavar="X,Y", help="The attribute columns.")]
-
-Quantities = Annotated[str, Option(metavar="A,B", help="Columns to cut into ranges.")]
-Categories = Annotated[str, Option(metavar="A,B", help="Columns whose numbers are codes.")]
-Dates = Annotated[
-    list[str] | None,
-    Option(metavar="NAME=ORDER", help="Dates as dmy, mdy, ymd or unix. Repeatable."),
-]
-Scale = Annotated[str | None, Option(metavar="LOW..HIGH", help="The rating scale.")]
-
-Encoding = Annotated[str | None, Option(metavar="NAME", help="The tables' text encoding.")]
-Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of an Excel file.")]
-Columns = Annotated[
-    str | None, Option(metavar="A,B,C", help="Column names for a file without a header.")
-]
-UserColumn = Annotated[str | None, Option(metavar="NAME", help="The column with the user.")]
-ItemColumn = Annotated[str | None, Option(metavar="NAME", help="The column with the item.")]
-RatingColumn = Annotated[str | None, Option(metavar="NAME", help="The column with the rating.")]
+    said = f"The column with the {role}."
+    return option(
+        f"--{role}-column", metavar="NAME", help=said, expose_value=False, callback=collect
+    )
 
 
-def roles(user: str | None, item: str | None, rating: str | None) -> dict[str, str] | None:
-    named = {"user": user, "item": item, "rating": rating}
-    return {role: name for role, name in named.items() if name} or None
+def _date_orders(ctx: Context, _: Parameter, entries: tuple[str, ...]) -> dict[str, str] | None:
+    return dict(entry.partition("=")[::2] for entry in entries) or None
 
 
-def timestamps(dates: list[str] | None) -> dict[str, str] | None:
-    return dict(entry.partition("=")[::2] for entry in dates) if dates else None
+def formats(*names: str) -> Decorator:
+    return option(
+        "--format",
+        "form",
+        type=Choice(["text", *names], False),
+        default="text",
+        help="The form of the output.",
+    )
+
+
+ratings = option("--ratings", metavar="TABLE", help="Past ratings.")
+method = option("--method", metavar="NAME", help="weighted or reorder.")
+use = option("--use", metavar="RULES", help="both, individual or general.")
+ascii = option("--ascii", is_flag=True, help="Write and, in, over.")
+
+tables = _together(
+    option("--items", metavar="TABLE", multiple=True, help="Items' attributes. Repeatable."),
+    option("--users", metavar="TABLE", multiple=True, help="Facts about users. Repeatable."),
+    option("--encoding", metavar="NAME", help="The tables' text encoding."),
+    option("--sheet", metavar="NAME", help="The sheet of an Excel file."),
+    option("--columns", "header", metavar="A,B,C", help="Names for a file without a header."),
+    *map(_role, ("user", "item", "rating")),
+    option("--unknown", metavar="A,B", help="The values that mean unknown."),
+)
+reordering = _together(
+    option("--similarity", metavar="PERCENT", help="reorder: how alike a past context must be."),
+    option("--fallback", metavar="A,B", help="reorder: the means to try, of user, item, global."),
+)
+evaluating = _together(ratings, tables, method, use, reordering)
+mining = _together(
+    option("--context", metavar="A,B", help="The context columns."),
+    option("--attributes", metavar="X,Y", help="The attribute columns."),
+    option("--quantities", metavar="A,B", default="", help="Columns to cut into ranges."),
+    option("--categories", metavar="A,B", default="", help="Columns whose numbers are codes."),
+    option(
+        "--dates",
+        "timestamp",
+        metavar="NAME=ORDER",
+        multiple=True,
+        callback=_date_orders,
+        help="Dates as dmy, mdy, ymd or unix. Repeatable.",
+    ),
+    option("--scale", metavar="LOW..HIGH", help="The rating scale."),
+    tables,
+    reordering,
+)
 
 
 @contextmanager
@@ -81,7 +92,7 @@ def needing(extra: str) -> Iterator[None]:
         ) from None
 
 
-def one_from_stdin(*paths: str | list[str] | None) -> None:
-    given = [path for entry in paths for path in (entry if isinstance(entry, list) else [entry])]
+def one_from_stdin(*paths: str | None, **options: Any) -> None:
+    given = [*paths, options.get("ratings"), *options.get("items", ()), *options.get("users", ())]
     if given.count("-") > 1:
         raise FileError("only one input can be - (standard input)")

@@ -1,62 +1,39 @@
 from __future__ import annotations
 
-from typing import Annotated
+from typing import Any
 
-from typer import Argument, Option
+import click
 
 from ccp.cli import options as o
 from ccp.cli import output
 from ccp.errors import QueryError
 
 
-def command(
-    rules: o.Rules,
-    query: Annotated[
-        str, Argument(metavar="QUERY", help='JSON: a user, a context and perhaps "items".')
-    ],
-    ratings: o.Ratings = None,
-    items: o.Items = None,
-    users: o.Users = None,
-    n: Annotated[int, Option("-n", min=0, metavar="N", help="How many items.")] = 10,
-    include_rated: Annotated[
-        bool, Option("--include-rated", help="Also rank what the user has rated.")
-    ] = False,
-    form: o.AnyFormat = o.Format.text,
-    method: o.Method = None,
-    similarity: o.Similarity = None,
-    fallback: o.Fallback = None,
-    use: o.Use = None,
-    unknown: o.Unknown = None,
-    encoding: o.Encoding = None,
-    sheet: o.Sheet = None,
-) -> None:
-    """Rank items for a user in a context."""
+@click.command()
+@click.argument("rules")
+@click.argument("query")
+@click.option("-n", type=click.IntRange(0), default=10, metavar="N", help="How many items (10).")
+@click.option("--include-rated", is_flag=True, help="Also rank what the user has rated.")
+@o.formats("json", "csv")
+@o.evaluating
+def command(rules: str, query: str, n: int, include_rated: bool, form: str, **options: Any) -> None:
+    """Rank items for a user in a context.
+
+    QUERY is JSON: a user, a context, and "items" unless the tables' are to be ranked.
+    """
     from ccp.cli.loading import model_and_queries
     from ccp.jsontext import Document
 
-    o.one_from_stdin(rules, query, ratings, items, users)
+    o.one_from_stdin(rules, query, **options)
     with output.working("Ranking"):
-        model, read = model_and_queries(
-            rules,
-            query,
-            ratings=ratings,
-            items=items,
-            users=users,
-            encoding=encoding,
-            sheet=sheet,
-            method=method,
-            similarity=similarity,
-            fallback=fallback,
-            use=use,
-            unknown=unknown,
-        )
+        model, read = model_and_queries(rules, query, **options)
         if not isinstance(read, Document) or len(read.records) != 1:
             raise QueryError('recommend takes one JSON query, such as {"context": {"mood": "sad"}}')
         best = model.recommend(read.records[0], n, include_rated=include_rated)
     output.note([*model.notes, *(best[0].prediction.notes if best else ())])
-    if form == o.Format.json:
+    if form == "json":
         output.write_json([entry.to_dict() for entry in best])
-    elif form == o.Format.csv:
+    elif form == "csv":
         rows = (
             (rank, e.item, e.rating, e.score, e.prediction.source, e.reason)
             for rank, e in enumerate(best, 1)

@@ -1,9 +1,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
-from typer import Option
+import click
 
 from ccp.cli import options as o
 from ccp.cli import output
@@ -14,23 +14,17 @@ if TYPE_CHECKING:
 LONGEST_RULE = 220
 
 
-def command(
-    rules: o.Rules,
-    user: Annotated[str | None, Option(metavar="ID", help="This user's own rules.")] = None,
-    general: Annotated[
-        bool, Option("--general", help="The general rules; with --user, both.")
-    ] = False,
-    context: Annotated[
-        list[str] | None, Option(metavar="NAME[=VALUE]", help="Rules for this context. Repeatable.")
-    ] = None,
-    attribute: Annotated[
-        str | None, Option(metavar="NAME", help="Rules over this attribute.")
-    ] = None,
-    labels: Annotated[
-        str | None, Option(metavar="TABLE", help="Names for codes: column, value, label.")
-    ] = None,
-    form: o.AnyFormat = o.Format.text,
-) -> None:
+@click.command()
+@click.argument("rules")
+@click.option("--user", metavar="ID", help="This user's own rules.")
+@click.option("--general", is_flag=True, help="The general rules; with --user, both.")
+@click.option(
+    "--context", metavar="NAME[=VALUE]", multiple=True, help="Rules for this context. Repeatable."
+)
+@click.option("--attribute", metavar="NAME", help="Rules over this attribute.")
+@click.option("--labels", metavar="TABLE", help="Names for codes: column, value, label.")
+@o.formats("json", "csv")
+def command(rules: str, labels: str | None, form: str, **filters: Any) -> None:
     """Read rules in plain English, strongest first."""
     from ccp.authoring.english import read_labels
     from ccp.authoring.listing import Listed, listing
@@ -39,26 +33,17 @@ def command(
     o.one_from_stdin(rules, labels)
     with output.working("Reading"):
         names = read_labels(labels) if labels else None
-        found = listing(
-            load(rules),
-            user=user,
-            general=general,
-            context=context or (),
-            attribute=attribute,
-            labels=names,
-        )
-    if form == o.Format.json:
+        found = listing(load(rules), labels=names, **filters)
+    if form == "json":
         output.write_json([entry._asdict() for entry in found])
-    elif form == o.Format.csv:
+    elif form == "csv":
         output.write_csv(Listed._fields, found)
     else:
         output.write_lines(list(_lines(found))[1:])
     if not found:
+        own_only = filters["user"] and not filters["general"]
         output.note(
-            [
-                "no rule matches"
-                + ("; --general adds the rules for everyone" if user and not general else "")
-            ]
+            ["no rule matches" + ("; --general adds those for everyone" if own_only else "")]
         )
 
 

@@ -50,15 +50,18 @@ class Family(NamedTuple):
 
     def cells(self, rows: Rows) -> tuple[Ints, Ints]:
         """(row, key of its cell); a row with several values of the target has several."""
-        key = rows.user if self.personal else np.zeros(rows.size, np.intp)
+        situation = np.zeros(len(rows.contexts), np.intp)
         for dimension in self.conditions:
-            level = dimension.single[rows.context]
-            key = np.where((level < 0) | (key < 0), -1, key * dimension.size + level)
-        row = (key >= 0).nonzero()[0]
+            known = (dimension.single >= 0) & (situation >= 0)
+            situation = np.where(known, situation * dimension.size + dimension.single, -1)
+        row = (situation >= 0)[rows.context].nonzero()[0]
+        key = situation[rows.context[row]]
+        if self.personal:
+            key += rows.user[row] * prod(dimension.size for dimension in self.conditions)
         if not self.target:
-            return row, key[row]
+            return row, key
         at, level = self.target.levels.expand(rows.item[row])
-        return row[at], key[row[at]] * self.target.size + level
+        return row[at], key[at] * self.target.size + level
 
 
 class Evidence(NamedTuple):
