@@ -116,20 +116,18 @@ def _rated(predictor: Predictor, query: Query, items: Entities) -> Flags:
 def _reasons(predictor: Predictor, batch: Batch) -> list[str]:
     """For each item, the rule or the taste that lifts it most; failing that, what lowers it."""
     rows, method, schema = batch.rows, batch.method, predictor.schema
-    scoring = method.scorer.scoring(rows)
-    tastes = (
-        method.tastes.behind(rows, batch.user) if isinstance(method, Weighted) else [[]] * rows.size
-    )
-    least = LEAST_REASON * schema.settings.span
+    found: list[list[tuple[float, Any]]] = [[] for _ in range(rows.size)]
+    for row, rule, value in method.scorer.effective(method.scorer.scoring(rows), rows):
+        if rule.preferences:
+            found[row].append((value, rule))
+    if isinstance(method, Weighted):
+        least = LEAST_REASON * schema.settings.span
+        for causes, tastes in zip(found, method.tastes.behind(rows, batch.user), strict=True):
+            causes += [
+                (t.effect, t) for t in tastes if abs(t.effect) >= least and t.kind == ATTRIBUTE
+            ]
     reasons = []
-    for row in range(rows.size):
-        verdicts = method.scorer.verdicts(scoring, rows, row)
-        causes: list[tuple[float, Any]] = [
-            (v.value, v.rule) for v in verdicts if v.applies and v.value and v.rule.preferences
-        ]
-        causes += [
-            (t.effect, t) for t in tastes[row] if abs(t.effect) >= least and t.kind == ATTRIBUTE
-        ]
+    for row, causes in enumerate(found):
         if not causes:
             reasons.append("no rule sets it apart")
             continue

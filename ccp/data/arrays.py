@@ -27,7 +27,7 @@ def offsets(sizes: Ints) -> Ints:
 def spans(starts: Ints, sizes: Ints) -> tuple[Ints, Ints]:
     """Every index of every span, each with the number of its span: (span, index)."""
     span = np.arange(len(sizes)).repeat(sizes)
-    return span, (starts - sizes.cumsum() + sizes)[span] + np.arange(len(span))
+    return span, (starts - sizes.cumsum() + sizes).take(span) + np.arange(len(span))
 
 
 def run_starts(ordered: Ints) -> Flags:
@@ -78,6 +78,14 @@ def find(ordered: Ints, keys: Ints) -> tuple[Ints, Ints]:
     """Which of `keys` are in `ordered`, and where they are."""
     if not len(ordered):
         return ordered, ordered
+    if len(keys) > 512 and (span := int(keys.max() - (low := keys.min())) + 1) <= 4 * len(keys):
+        # Many keys close together are quicker to look up in a table than to search for.
+        first, last = ordered.searchsorted([low, low + span])
+        table = np.full(span, -1)
+        table[ordered[first:last] - low] = np.arange(first, last)
+        place = table.take(keys - low)
+        found = (place >= 0).nonzero()[0]
+        return found, place.take(found)
     place = ordered.searchsorted(keys)
     found = (ordered.take(place, mode="clip") == keys).nonzero()[0]
     return found, place[found]
@@ -97,10 +105,11 @@ def batches(costs: Ints, budget: int) -> Iterator[slice]:
 class Ragged:
     """A list of lists of integers, held in flat arrays."""
 
-    __slots__ = ("sizes", "starts", "values")
+    __slots__ = ("_all_single", "sizes", "starts", "values")
 
     def __init__(self, sizes: Ints, values: Ints) -> None:
         self.sizes, self.values, self.starts = sizes, values, offsets(sizes)
+        self._all_single = len(values) == len(sizes) and bool(sizes.all())
 
     @classmethod
     def of(cls, lists: Sequence[Sequence[int]]) -> Ragged:
@@ -147,8 +156,10 @@ class Ragged:
 
     def expand(self, index: Ints) -> tuple[Ints, Ints]:
         """The values of the lists that `index` picks: (position in `index`, value)."""
-        position, at = spans(self.starts[index], self.sizes[index])
-        return position, self.values[at]
+        if self._all_single:
+            return np.arange(len(index)), self.values.take(index)
+        position, at = spans(self.starts.take(index), self.sizes.take(index))
+        return position, self.values.take(at)
 
     def take(self, index: Ints) -> Ragged:
         return Ragged(self.sizes[index], self.expand(index)[1])

@@ -13,7 +13,7 @@ from ccp.errors import closest
 from ccp.rules import Member, Range, Rule
 from ccp.ruleset import attribute_names, by_key, context_names, mentions
 from ccp.settings import Settings
-from ccp.values import DEFAULT_UNKNOWN, ITEM, canonical, fold, is_other_negative
+from ccp.values import DEFAULT_UNKNOWN, ITEM, canonical, fold, is_other_negative, key
 
 # The kinds of column. A trait is context that is fixed for each user.
 CONTEXT, TRAIT, ATTRIBUTE = "context", "trait", "attribute"
@@ -114,14 +114,19 @@ class Schema:
     def is_unknown(self, column: str, folded: str) -> bool:
         return folded in self._markers and not (folded == "-1" and column in self.signed)
 
+    def pieces(self, cell: Cell) -> Sequence[str]:
+        """A cell's raw values. "a|b" is two, unless a general rule names it as one."""
+        if not isinstance(cell, str):
+            return cell or [""]
+        return [cell] if self._whole and key(cell) in self._whole else cell.split("|")
+
     def is_unknown_cell(self, column: str, cell: Cell) -> bool:
-        return not self.values(column, cell)
+        return all(self.is_unknown(column, key(piece)) for piece in self.pieces(cell))
 
     def values(self, column: str, cell: Cell) -> list[str]:
         """The known values of a cell, as spelled."""
-        if self._whole and isinstance(cell, str) and fold(canonical(cell)) in self._whole:
-            return [canonical(cell)]
-        return [value for value in split(cell) if not self.is_unknown(column, fold(value))]
+        spelled = map(canonical, self.pieces(cell))
+        return [value for value in spelled if not self.is_unknown(column, fold(value))]
 
     def facts(self, source: str, cell: Cell) -> list[Fact]:
         """Raises ValueError for a timestamp that is none."""

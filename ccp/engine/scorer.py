@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ccp.data.arrays import Flags, Floats, Ints, ints, total
+from ccp.data.arrays import Flags, Floats, Ints, ints, renumber, total
 from ccp.data.rows import Entities, Rows
 from ccp.data.schema import Schema
 from ccp.engine.book import Pairs, RuleBook
@@ -87,6 +87,25 @@ class Scorer:
             rules = map(self._individual.rules.__getitem__, scoring.pairs.rule[own].tolist())
             yield from map(Verdict, rules, *(part[own].tolist() for part in scoring.individual))
 
+    def effective(self, scoring: Scoring, rows: Rows) -> Iterator[tuple[int, Rule, float]]:
+        """(row, rule, value) wherever a rule gives a row something."""
+        given = scoring.general.applies[scoring.general_row] * scoring.general.value[rows.item]
+        row, rule = given.nonzero()
+        yield from zip(
+            row.tolist(),
+            [self.general.rules[r] for r in rule.tolist()],
+            given[row, rule].tolist(),
+            strict=True,
+        )
+        if scoring.pairs and scoring.individual:
+            given = scoring.individual.applies * scoring.individual.value
+            for pair in given.nonzero()[0]:
+                yield (
+                    scoring.pairs.position[pair],
+                    self._individual.rules[scoring.pairs.rule[pair]],
+                    given[pair],
+                )
+
     def _owners(self, rows: Rows) -> Ints:
         return ints([self._owner.get(user, 0) for user in rows.users])[rows.user]
 
@@ -120,7 +139,9 @@ class Scorer:
             own = self._applies(own_match, book.needed[pairs.rule], own_best[pairs.position])
             individual = Part(own_match, own, book.value(pairs, rows.items, rows.item))
         if _is_dense(rows):
-            score, said = (applies @ value.T)[row, rows.item], (applies @ says.T)[row, rows.item]
+            used, chosen = renumber(row)
+            cell = chosen * len(value) + rows.item
+            score, said = (applies[used] @ value.T).take(cell), (applies[used] @ says.T).take(cell)
         else:
             chosen = applies[row]
             score, said = np.vecdot(chosen, value[rows.item]), np.vecdot(chosen, says[rows.item])
@@ -157,4 +178,4 @@ class Scorer:
 
 def _is_dense(rows: Rows) -> bool:
     """Whether a table of every context by every item is cheaper than going row by row."""
-    return len(rows.contexts) * len(rows.items) <= 16 * rows.size
+    return rows.size > 64 and len(rows.contexts) * len(rows.items) <= 16 * rows.size

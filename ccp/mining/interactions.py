@@ -30,7 +30,7 @@ CELL_ODDS = 20
 
 ROWS_SCREENED = 50_000
 # How many (family, row) visits the search for pairs of conditions may cost.
-SCREENING_BUDGET = 40_000_000
+SCREENING_BUDGET = 20_000_000
 MOST_PAIRS, EXTENDED, SHORTLIST, MOST_ROUNDS = 1500, 3, 30, 16
 
 
@@ -50,12 +50,17 @@ class Family(NamedTuple):
 
     def cells(self, rows: Rows) -> tuple[Ints, Ints]:
         """(row, key of its cell); a row with several values of the target has several."""
-        situation = np.zeros(len(rows.contexts), np.intp)
+        # Work on whichever are fewer, the distinct contexts or the rows.
+        few = len(rows.contexts) <= rows.size
+        situation = np.zeros(len(rows.contexts) if few else rows.size, np.intp)
         for dimension in self.conditions:
-            known = (dimension.single >= 0) & (situation >= 0)
-            situation = np.where(known, situation * dimension.size + dimension.single, -1)
-        row = (situation >= 0)[rows.context].nonzero()[0]
-        key = situation[rows.context[row]]
+            level = dimension.single if few else dimension.single.take(rows.context)
+            situation = np.where(
+                np.minimum(level, situation) < 0, -1, situation * dimension.size + level
+            )
+        situation = situation.take(rows.context) if few else situation
+        row = (situation >= 0).nonzero()[0]
+        key = situation.take(row)
         if self.personal:
             key += rows.user[row] * prod(dimension.size for dimension in self.conditions)
         if not self.target:
@@ -71,8 +76,6 @@ class Evidence(NamedTuple):
     variance: float
     keys: Ints
     effects: Floats
-    row: Ints
-    cell: Ints
 
 
 class Interaction(NamedTuple):
@@ -110,7 +113,8 @@ def search(effects: Effects) -> list[Interaction]:
         if not len(cells.keys):
             del shortlist[family]
             continue
-        at = effects.add(cells.row, cells.cell, cells.effects, cells.variance, not family.personal)
+        row, cell = Interaction(family, cells.keys, cells.effects).cells(rows)
+        at = effects.add(row, cell, cells.effects, cells.variance, not family.personal)
         found.append((family, cells.keys, at))
     return [_merged(family, found, effects) for family in dict.fromkeys(f for f, _, _ in found)]
 
@@ -178,10 +182,9 @@ def _extended(family: Family, by: Dimension, order: Sequence[Dimension]) -> Fami
 def weigh(family: Family, rows: Rows, residual: Floats, precision: Floats) -> Evidence:
     row, key = family.cells(rows)
     keys, cell = renumber(key)
-    counts = np.bincount(cell, minlength=len(keys))
-    usable = (counts >= LEAST_RATINGS).nonzero()[0]
-    weight = total(cell, precision[row], len(keys))[usable]
-    pull = total(cell, (residual * precision)[row], len(keys))[usable]
+    usable = (np.bincount(cell, minlength=len(keys)) >= LEAST_RATINGS).nonzero()[0]
+    weight = total(cell, precision.take(row), len(keys))[usable]
+    pull = total(cell, (residual * precision).take(row), len(keys))[usable]
     slab = SLAB_VARIANCES[:, None]
     effect = slab * pull / (1 + slab * weight)
     cell_odds = (effect * pull - np.log1p(slab * weight)) / 2
@@ -197,14 +200,6 @@ def weigh(family: Family, rows: Rows, residual: Floats, precision: Floats) -> Ev
     towering = chosen & (gain >= gain.max(initial=0) / 3)
     if towering.sum() <= max(1, len(gain) // 10) and gain[towering].sum() >= 0.4 * gain.sum():
         chosen = towering
-    number = np.full(len(keys), -1)
-    number[usable[chosen]] = np.arange(chosen.sum())
-    inside = number[cell] >= 0
     return Evidence(
-        float(odds.max()),
-        float(SLAB_VARIANCES[size]),
-        keys[usable[chosen]],
-        effect[size, chosen],
-        row[inside],
-        number[cell[inside]],
+        float(odds.max()), float(SLAB_VARIANCES[size]), keys[usable[chosen]], effect[size, chosen]
     )

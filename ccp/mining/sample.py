@@ -149,7 +149,14 @@ def _dimensions(
     for number, fact in enumerate(entities.facts):
         if fact.value:
             facts_of[fact.column].append((number, bands.level(fact)))
-    dimensions, owners = [], entities.members.owners
+    # One sort puts each column's entries together, however many columns there are.
+    column_of = np.zeros(len(entities.facts), np.int16)
+    for place, entries in enumerate(facts_of.values(), 1):
+        column_of[[number for number, _ in entries]] = place
+    values, owners = entities.members.values, entities.members.owners
+    by_column = Ragged.grouped(column_of[values], np.arange(len(values)), len(facts_of) + 1)
+    entries_of = {column: by_column[place] for place, column in enumerate(facts_of, 1)}
+    dimensions = []
     rated = np.bincount(of_row, minlength=len(entities))
     for column in filter(facts_of.get, kinds):
         # Of several spellings of one value, the first in the alphabet is written.
@@ -158,12 +165,10 @@ def _dimensions(
             key: entities.facts[n].spelled if isinstance(key, str) else key for n, key in found
         }
         keys = sorted(spelled, key=_member_order)
-        place = {key: number for number, key in enumerate(keys)}
-        level_of = np.full(len(entities.facts), -1, np.int32)
-        level_of[[number for number, _ in found]] = [place[key] for _, key in found]
-        level = level_of[entities.members.values]
-        here = (level >= 0).nonzero()[0]
-        owner, level = owners[here], level[here]
+        rank = {key: number for number, key in enumerate(keys)}
+        level_of = np.zeros(len(entities.facts), np.intp)
+        level_of[[number for number, _ in found]] = [rank[key] for _, key in found]
+        owner, level = owners[entries_of[column]], level_of[values[entries_of[column]]]
         if kinds[column] in (CONTEXT, TRAIT):
             unknown = (np.bincount(owner, minlength=len(entities)) == 0).nonzero()[0]
             if rated[unknown].sum() >= OFTEN_UNKNOWN * len(of_row):

@@ -25,14 +25,20 @@ def entities(
         parts.append((Ragged.of(own), item.codes))
     for source, column in columns.items():
         column = by_the_hour(column) if source in schema.timestamps else column
+        # Cells with several values repeat them a great deal, so each value is read once.
+        read: dict[str, list[int]] = {}
         lists = []
         for code, cell in enumerate(column.cells):
-            try:
-                lists.append(
-                    [number.setdefault(f, len(number)) for f in schema.facts(source, cell)]
-                )
-            except ValueError as error:
-                raise table.fault(column, code, str(error)) from None
+            codes: list[int] = []
+            for piece in schema.pieces(cell):
+                if piece not in read:
+                    try:
+                        facts = schema.facts(source, (piece,))
+                    except ValueError as error:
+                        raise table.fault(column, code, str(error)) from None
+                    read[piece] = [number.setdefault(fact, len(number)) for fact in facts]
+                codes += read[piece]
+            lists.append(codes)
         parts.append((Ragged.of(lists), column.codes))
     rows, entity = combine((codes for _, codes in parts), len(table))
     members = Ragged.side_by_side([(part, codes[rows]) for part, codes in parts], len(rows))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from ccp.errors import TableError, printable
@@ -39,9 +40,10 @@ def guess(rows: Sequence[Sequence[str]], options: Options) -> Header:
         return Header(0, 0, 0, 0)
     width, regular = max(widths.items(), key=lambda entry: (entry[1], entry[0]))
     expected = {key(name) for name in (*options.expected, *(options.header or ()))}
-    known = [
-        len({role_of(c) or key(c) for c in row if key(c) in expected or role_of(c)}) for row in rows
-    ]
+    meaning = {
+        cell: role_of(cell) or (key(cell) in expected and key(cell)) for cell in set(chain(*rows))
+    }
+    known = [len(set(filter(None, map(meaning.get, row)))) for row in rows]
     if max(known):
         best = known.index(max(known))
         # One known word in a row of data, such as the genre "game", does not make a header.
