@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -73,13 +73,12 @@ def _write_rows(table: Table, predictions: Predictions) -> None:
     import numpy as np
 
     shown, row = table.source or (table, np.arange(len(table)))
-    header, columns = [], []
+    header = []
+    columns: list[Iterable[str]] = []
     for name, column in shown.columns.items():
-        cells = [output.as_text(c if isinstance(c, str) else "|".join(c)) for c in column.cells]
+        cells = [output.csv_cell(c if isinstance(c, str) else "|".join(c)) for c in column.cells]
         columns.append(np.array(cells, object)[column.codes].tolist())
         header.append(f"query_{column.name}" if name in ("prediction", "source") else column.name)
-    columns += [
-        predictions.ratings[row].tolist(),
-        np.array(predictions.sources, object)[row].tolist(),
-    ]
-    output.write_csv([*header, "prediction", "source"], zip(*columns, strict=True), guarded=True)
+    columns.append(map(repr, predictions.ratings[row].tolist()))
+    columns.append(np.array(predictions.sources, object)[row].tolist())
+    output.write_cells([*header, "prediction", "source"], zip(*columns, strict=True))

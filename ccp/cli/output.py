@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import csv
-import io
+import re
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain, islice
 from typing import Any
 
 from ccp import jsontext
@@ -15,6 +15,8 @@ from ccp.errors import printable
 from ccp.values import number
 
 PATIENCE = 0.7
+# Some spreadsheets also split at a semicolon or a tab, and would find a formula behind it.
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 
 
 def write_lines(lines: Iterable[str]) -> None:
@@ -37,15 +39,21 @@ def as_text(value: Any) -> Any:
     return "'" + value if is_formula else value
 
 
-def write_csv(
-    header: Sequence[str], rows: Iterable[Iterable[Any]], *, guarded: bool = False
-) -> None:
-    """`guarded` rows have been through `as_text` already."""
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(as_text, header))
-    writer.writerows(rows if guarded else (map(as_text, row) for row in rows))
-    sys.stdout.write(text.getvalue())
+def csv_cell(value: Any) -> str:
+    """Safe in a spreadsheet, and quoted as RFC 4180 says."""
+    text = "" if value is None else str(as_text(value))
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def write_csv(header: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
+    write_cells(header, (map(csv_cell, row) for row in rows))
+
+
+def write_cells(header: Sequence[str], rows: Iterable[Iterable[str]]) -> None:
+    """CSV from cells that have been through `csv_cell`."""
+    lines = map(",".join, chain([map(csv_cell, header)], rows))
+    while some := list(islice(lines, 10_000)):
+        sys.stdout.write("\n".join(some) + "\n")
 
 
 def note(notes: Iterable[str]) -> None:

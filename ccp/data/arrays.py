@@ -117,7 +117,10 @@ class Ragged:
 
     @classmethod
     def grouped(cls, group: Ints, values: Ints, size: int) -> Ragged:
-        return cls(np.bincount(group, minlength=size), values[group.argsort(kind="stable")])
+        # Sorting numbers is several times quicker than a stable argsort.
+        packed = group.astype(np.intp) << 32 | np.arange(len(group))
+        packed.sort()
+        return cls(np.bincount(group, minlength=size), values.take(packed & 0xFFFFFFFF))
 
     @classmethod
     def of_pairs(cls, group: Ints, values: Ints, size: int) -> Ragged:

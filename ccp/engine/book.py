@@ -16,11 +16,16 @@ from ccp.values import fold
 
 
 class Pairs(NamedTuple):
-    """Each position with each rule of its owner. A pair's number is `shift[position] + rule`."""
+    """Each position with each rule of its owner.
 
-    owner: Ints
+    `asked` are the positions whose owner has rules; `owner` and `shift` go with those, and
+    `shift + rule` is a pair's number.
+    """
+
     position: Ints
     rule: Ints
+    asked: Ints
+    owner: Ints
     shift: Ints
 
 
@@ -76,14 +81,17 @@ class RuleBook:
         self._preference_rule = ints(rule_of)
 
     def pairs(self, owner: Ints) -> Pairs:
+        asked = self.sizes.take(owner).nonzero()[0]
+        owner = owner[asked]
         first, sizes = self._starts[owner], self.sizes[owner]
-        return Pairs(owner, *spans(first, sizes), sizes.cumsum() - sizes - first)
+        at, rule = spans(first, sizes)
+        return Pairs(asked[at], rule, asked, owner, sizes.cumsum() - sizes - first)
 
     def match(self, pairs: Pairs, contexts: Entities, context: Ints) -> Floats:
         """The paper's `sim`: 1 for each condition that holds, 0.5 for a `?` that does not."""
         match = self._unknown_match[pairs.rule]
         if self._conditions.size:
-            position, held = self._conditions.hits(contexts, context, pairs.owner)
+            position, held = self._conditions.hits(contexts, context[pairs.asked], pairs.owner)
             pair = pairs.shift[position] + self._condition_rule[held]
             match += total(pair, self._condition_weight[held], len(match))
         return match
@@ -92,7 +100,7 @@ class RuleBook:
         """The shift, or for each preference the mean worth of the sides that hold the item."""
         value = self._shift[pairs.rule]
         if self._sides.size:
-            position, side = self._sides.hits(items, item, pairs.owner)
+            position, side = self._sides.hits(items, item[pairs.asked], pairs.owner)
             preference = self._preference[side]
             run = run_starts(position * len(self._preference_rule) + preference).cumsum()
             share = self._worth[side] / np.bincount(run)[run]

@@ -10,15 +10,22 @@ import numpy as np
 from ccp.data.arrays import Floats, Ints, offsets, total
 
 MAX_STEPS = 500
+BLOCK_ROWS = 1 << 14
 
 
 class Block(NamedTuple):
-    """Effect `effect[k]` counts for `unit[k]`: a row, or with `of_row` all rows of a unit."""
+    """Effect `effect[k]` counts for `unit[k]`: a row, or with `of_row` all rows of a unit.
+
+    Both count from the block's first row and effect. Blocks that fit the processor's cache
+    make a large design quick.
+    """
 
     unit: Ints
     effect: Ints
     of_row: Ints | None = None
     units: int = 0
+    first_row: int = 0
+    first_effect: int = 0
 
 
 class Design(NamedTuple):
@@ -31,17 +38,22 @@ class Design(NamedTuple):
     def spread(self, effects: Floats) -> Floats:
         """Z × effects: the sum of each row's effects."""
         result = np.zeros(self.rows)
-        for unit, effect, of_row, units in self.blocks:
-            sums = total(unit, effects.take(effect), self.rows if of_row is None else units)
-            result += sums if of_row is None else sums.take(of_row)
+        for unit, effect, of_row, units, first_row, first_effect in self.blocks:
+            sums = total(unit, effects[first_effect:].take(effect), units)
+            if of_row is None:
+                result[first_row : first_row + len(sums)] += sums
+                continue
+            for start in range(0, self.rows, BLOCK_ROWS):
+                result[start : start + BLOCK_ROWS] += sums.take(of_row[start : start + BLOCK_ROWS])
         return result
 
     def gather(self, values: Floats) -> Floats:
         """Zᵀ × values: the sum over each effect's rows."""
         result = np.zeros(self.effects)
-        for unit, effect, of_row, units in self.blocks:
-            sums = values if of_row is None else total(of_row, values, units)
-            result += total(effect, sums.take(unit), self.effects)
+        for unit, effect, of_row, units, first_row, first_effect in self.blocks:
+            of_unit = values[first_row:] if of_row is None else total(of_row, values, units)
+            sums = total(effect, of_unit.take(unit), 0)
+            result[first_effect : first_effect + len(sums)] += sums
         return result
 
     def counts(self) -> Floats:

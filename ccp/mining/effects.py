@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from ccp.data.arrays import Floats, Ints, Ragged, combine, ints, offsets
+from ccp.data.arrays import Floats, Ints, Ragged, batches, combine, distinct, ints, offsets
 from ccp.data.schema import Schema
 from ccp.engine.prior import OWN_LEVEL, stated_values
-from ccp.engine.solver import Block, Design, solve
+from ccp.engine.solver import BLOCK_ROWS, Block, Design, solve
 from ccp.engine.tastes import Coding
 from ccp.mining.sample import Dimension, Sample
 from ccp.mining.variances import Variances
@@ -62,16 +63,19 @@ class Effects:
             [[variances.user], *(np.full(d.size, v) for d, v in variances.personal.items())]
         )
         self._levels = len(taste_prior)
-        self._keys, tastes = Coding(personal[0], personal[1], self._levels).design(
-            rows, self._stated(stated, schema)
-        )
-        self._tastes = slice(len(prior), len(prior) + tastes.effects)
-        self._general_blocks = general
-        self._blocks = [
-            *general,
-            *(b._replace(effect=b.effect + len(prior)) for b in tastes.blocks),
-        ]
-        self._taste_counts = tastes.counts()
+        coding = Coding(personal[0], personal[1], self._levels)
+        masked, sizes = self._stated(stated, schema), np.bincount(rows.user)
+        self._general_blocks, self._blocks = general, [*general]
+        starts, first, keys, counts = offsets(sizes), len(prior), [], []
+        for users in batches(sizes, BLOCK_ROWS):
+            start = int(starts[users.start])
+            found, design = coding.design(rows.take(slice(start, starts[users.stop])), masked)
+            self._blocks += [b._replace(first_row=start, first_effect=first) for b in design.blocks]
+            first += design.effects
+            keys.append(found)
+            counts.append(design.counts())
+        self._keys, self._taste_counts = np.concatenate(keys), np.concatenate(counts)
+        self._tastes = slice(len(prior), first)
         self._prior = np.concatenate([prior, taste_prior[self._keys % self._levels]])
         self.values = np.zeros(len(self._prior))
         self._refit()
@@ -95,9 +99,13 @@ class Effects:
 
     def add(self, row: Ints, cell: Ints, start: Floats, variance: float, is_general: bool) -> slice:
         """Fit again with more effects, which are the returned slice of `values`."""
-        block = Block(row, cell + len(self.values))
-        self._blocks.append(block)
-        self._general_blocks += [block] if is_general else []
+        ends = np.append(row.searchsorted(np.arange(0, row[-1] + 1, BLOCK_ROWS)), len(row))
+        blocks = [
+            Block(row[a:b] - row[a], cell[a:b], first_row=row[a], first_effect=len(self.values))
+            for a, b in pairwise(distinct(ends).tolist())
+        ]
+        self._blocks += blocks
+        self._general_blocks += blocks if is_general else []
         self._prior = np.append(self._prior, np.full(len(start), variance))
         self.values = np.append(self.values, start)
         self._refit()

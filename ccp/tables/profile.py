@@ -19,6 +19,8 @@ from ccp.values import fold, number
 ENOUGH_CLASHES = 3
 # A column may clash this share of what chance gives, through typos, and still be fixed.
 TYPOS = 0.03
+# In a larger table, the rows of some owners tell as much as those of all.
+ROWS_TO_TELL = 200_000
 FEW_BANDS, MOST_BANDS, RATINGS_FOR_MOST = 5, 8, 5000
 
 _TIME_WORDS = {"time", "timestamp", "date", "datetime", "ts", "at", "epoch", "unix", "created"}
@@ -90,8 +92,11 @@ class Profile:
 
     def is_fixed(self, owner: Ints) -> bool | None:
         """Whether each owner has one value. None where the table cannot tell."""
-        known = self.codes > 0
-        codes, owners = (self.codes[known], owner[known]) if self.unknown else (self.codes, owner)
+        every = self.codes
+        if (step := min(len(owner) // ROWS_TO_TELL, int(owner.max()) // 1000)) > 1:
+            some = (np.arange(owner.max() + 1) % step == 0)[owner].nonzero()[0]
+            every, owner = every[some], owner[some]
+        codes, owners = every[every > 0], owner[every > 0]
         if not len(codes):
             return None
         counts = np.bincount(owners)
@@ -102,7 +107,7 @@ class Profile:
             return False
         if by_chance >= ENOUGH_CLASHES:
             return True
-        return False if _clashes(self.codes, owner) else None
+        return False if _clashes(every, owner) else None
 
     def cuts(self) -> tuple[Decimal, ...]:
         """Round numbers that part the ratings into bands. A very common value weighs less."""
