@@ -49,7 +49,7 @@ def read_table(source: TableLike, options: Options | None = None) -> Table:
             return found
         return _tidy(records.from_records(found.records, files.display_name(source), found.lines))
     libraries = {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
-    if "polars" in libraries and hasattr(source, "schema"):
+    if "polars" in libraries and hasattr(source, "collect_schema"):
         from ccp.tables import frames
 
         return _tidy(frames.from_polars(source, "the table"))
