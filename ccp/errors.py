@@ -85,4 +85,8 @@ def counted(count: int, noun: str) -> str:
 
 def printable(text: str) -> str:
     """`text` with a space for each character that a terminal would act on."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+    return (
+        text
+        if text.isprintable()
+        else "".join(c if c.isprintable() or c in "\u200c\u200d" else " " for c in text)
+    )

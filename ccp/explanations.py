@@ -91,7 +91,7 @@ class Explanation(NamedTuple):
 def explain(batch: Batch, row: int, prediction: Prediction, schema: Schema) -> Explanation:
     batch = batch.take(ints([row]))
     rows, method = batch.rows.compact(), batch.method
-    verdicts = list(method.scorer.verdicts(method.scorer.scoring(rows), rows, 0))
+    verdicts = list(method.scorer.verdicts(rows))
     applied = [RuleUse(v.rule, v.match, _tidy(v.value)) for v in verdicts if v.applies]
     tastes: dict[str, float] = {}
     if isinstance(method, Weighted):
@@ -229,11 +229,7 @@ def _misses(
     misses = []
     for rule, match, _, value in idle[:NEAREST_MISSES]:
         singly = Scorer([Rule([c], shift=1) for c in rule.conditions], schema, "weighted")
-        failed = (
-            v.rule.conditions[0]
-            for v in singly.verdicts(singly.scoring(rows), rows, 0)
-            if not v.applies
-        )
+        failed = (v.rule.conditions[0] for v in singly.verdicts(rows) if not v.applies)
         why = [
             f"needs {selector_text(c, LONGEST_SET)}, but it is {_values(context, c.name)}"
             for c in failed

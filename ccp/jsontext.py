@@ -26,7 +26,9 @@ def looks_like_json(text: str) -> bool:
 
 
 def read(text: str, name: str) -> Document:
-    decoder = json.JSONDecoder(parse_float=Decimal, object_pairs_hook=_object)
+    decoder = json.JSONDecoder(
+        parse_float=Decimal, parse_constant=lambda _: None, object_pairs_hook=_object
+    )
     values, lines = [], []
     line, counted, position = 1, 0, _skip(text, 0)
     try:
@@ -41,7 +43,9 @@ def read(text: str, name: str) -> Document:
         raise QueryError(f"{place}: broken JSON: {error.msg.lower()}") from None
     except RecursionError:
         raise QueryError(f"{name}, line {line}: JSON is nested too deeply") from None
-    except (ValueError, ArithmeticError) as error:
+    except ArithmeticError:
+        raise QueryError(f"{name}, line {line}: a number is too large") from None
+    except ValueError as error:
         raise QueryError(f"{name}, line {line}: {str(error).split(';')[0]}") from None
     if not values:
         raise QueryError(f"{name} is empty")

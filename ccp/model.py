@@ -14,8 +14,9 @@ from ccp.predictions import Prediction, Predictions
 from ccp.predictor import Batch, Predictor
 from ccp.queries import Query, is_table
 from ccp.ruleset import RuleSet
-from ccp.tables.dataset import Dataset, Sources, options_for
+from ccp.tables.dataset import Dataset
 from ccp.tables.reader import TableLike, Tables, read_file, read_table
+from ccp.tables.sources import Sources, options_for
 from ccp.tables.table import Table
 
 if TYPE_CHECKING:
@@ -54,9 +55,11 @@ class Model:
         self._keywords = {"encoding": encoding, "sheet": sheet, "one_off": one_off, **settings}
         self.dataset = Dataset(schema, Sources.of(self.tables, self.settings))
         self._predictor = Predictor(self.rules.rules, self.dataset, fit_all_users=not one_off)
-        self.notes = self.dataset.sources.notes() + self.dataset.lacking(
-            self.dataset.history, "the ratings table"
-        )
+        self.notes = [
+            *self.dataset.sources.notes(),
+            *self.dataset.sources.misplaced(schema).values(),
+            *self.dataset.lacking(self.dataset.history, "the ratings table"),
+        ]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(Model, **self._keywords), (self.rules, *self.tables)
@@ -71,23 +74,23 @@ class Model:
 
     def predict(self, query: Mapping[str, Any]) -> Prediction:
         """The rating for one query: `{"user": …, "context": {…}, "item": …, "history": […]}`."""
-        return self._answer([self._predictor.reader.read(query)])[1][0]
+        return self._answer([self._predictor.reader.read(query)])[0]
 
     def predict_many(self, queries: Iterable[Mapping[str, Any]] | TableLike) -> Predictions:
         """The ratings for a list of queries, or for a table with a row for each."""
-        return self._answer_many(queries)[1]
+        read = self._read(queries)
+        return self._answer_table(read)[1] if isinstance(read, Table) else self._answer(read)
 
     def explain(self, query: Mapping[str, Any]) -> Explanation:
         """The prediction with the rules, ratings and contributions behind it."""
-        from ccp.explanations import explain
-
-        batch, predictions = self._answer([self._predictor.reader.read(query)])
-        return explain(batch, 0, predictions[0], self.dataset.schema)
+        return self._explain(self._predictor.reader.read(query))
 
     def explain_many(self, queries: Iterable[Mapping[str, Any]] | TableLike) -> list[Explanation]:
         from ccp.explanations import explain
 
-        batch, predictions = self._answer_many(queries)
+        if not isinstance(read := self._read(queries), Table):
+            return list(map(self._explain, read))
+        batch, predictions = self._answer_table(read)
         return [explain(batch, row, p, self.dataset.schema) for row, p in enumerate(predictions)]
 
     def recommend(
@@ -98,18 +101,20 @@ class Model:
 
         return rank(self._predictor, query, n, include_rated)
 
-    def _answer_many(self, source: Any) -> tuple[Batch, Predictions]:
+    def _read(self, source: Any) -> Table | list[Query]:
+        read = self._predictor.reader.read
+        if isinstance(source, Mapping):
+            return [read(source)]
         if isinstance(source, str | os.PathLike):
             found = read_file(source, self.table_options)
             source = found if isinstance(found, Table) else found.records
-        elif isinstance(source, Mapping):
-            return self._answer([self._predictor.reader.read(source)])
-        elif isinstance(source, Iterable) and not hasattr(source, "columns"):
+        elif isinstance(source, Iterable) and not hasattr(type(source), "columns"):
             source = list(source)
         if isinstance(source, list) and not is_table(source):
-            read = self._predictor.reader.read
-            return self._answer([read(query, f"query {n}: ") for n, query in enumerate(source, 1)])
-        table = read_table(source, self.table_options)
+            return [read(query, f"query {n}: ") for n, query in enumerate(source, 1)]
+        return read_table(source, self.table_options)
+
+    def _answer_table(self, table: Table) -> tuple[Batch, Predictions]:
         rows, user, item, notes = self.dataset.queries(table)
         batch = self._predictor.of_rows(rows)
 
@@ -118,11 +123,16 @@ class Model:
 
         return batch, Predictions(batch.predict(), self.settings, about, notes)
 
-    def _answer(self, queries: Sequence[Query]) -> tuple[Batch, Predictions]:
-        batch = self._predictor.of_queries(queries)
-
+    def _answer(self, queries: Sequence[Query], batch: Batch | None = None) -> Predictions:
         def about(row: int) -> tuple[Any, Any, Sequence[str]]:
             return queries[row].given_user, queries[row].given_items[0], queries[row].notes
 
         notes = list(dict.fromkeys(note for query in queries for note in query.notes))
-        return batch, Predictions(batch.predict(), self.settings, about, notes)
+        found = batch.predict() if batch else self._predictor.predict(queries)
+        return Predictions(found, self.settings, about, notes)
+
+    def _explain(self, query: Query) -> Explanation:
+        from ccp.explanations import explain
+
+        batch = self._predictor.of_queries([query])
+        return explain(batch, 0, self._answer([query], batch)[0], self.dataset.schema)

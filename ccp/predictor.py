@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ccp.data.arrays import Ints, Ragged, ints
+from ccp.data.arrays import Ints, Ragged, batches, ints
 from ccp.data.rows import Entities, Rows, item_ids
 from ccp.engine.estimates import Estimates
 from ccp.engine.reorder import Reorder
@@ -17,6 +17,8 @@ from ccp.engine.weighted import Weighted
 from ccp.queries import Facts, Query, QueryReader
 from ccp.rules import Rule
 from ccp.tables.dataset import Dataset
+
+ROWS_AT_ONCE = 200_000
 
 
 class Batch(NamedTuple):
@@ -68,6 +70,17 @@ class Predictor:
         number: dict[Facts, int] = {}
         codes = ints([number.setdefault(facts, len(number)) for facts in things])
         return self._entity(things[0]) if len(number) == 1 else Entities.of(list(number)), codes
+
+    def predict(self, queries: Sequence[Query]) -> Estimates:
+        if len(queries) <= 1 or not any(query.history for query in queries):
+            return self.of_queries(queries).predict()
+        # Each query that brings history gets its own copy of its user's rows in the table.
+        sizes = np.append(self._rows_of.sizes, 0)[
+            [self._user_number.get(q.user, -1) for q in queries]
+        ]
+        parts = [self.of_queries(queries[part]).predict() for part in batches(sizes, ROWS_AT_ONCE)]
+        fields = zip(*parts, strict=True)
+        return Estimates._make(None if f[0] is None else np.concatenate(f) for f in fields)
 
     def of_queries(self, queries: Sequence[Query]) -> Batch:
         # A query that brings its own history is a user apart from others of the same name.

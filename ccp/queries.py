@@ -9,8 +9,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 from ccp.data.rows import Fact
 from ccp.data.schema import Cell, Schema, item_fact
+from ccp.doubts import Doubts
 from ccp.engine.scorer import Scorer
-from ccp.errors import QueryError, did_you_mean, listed, printable
+from ccp.errors import QueryError, closest, did_you_mean, listed, printable
 from ccp.ruleset import attribute_names, context_names
 from ccp.tables import records
 from ccp.tables.dataset import Dataset
@@ -63,7 +64,9 @@ def is_table(records: Sequence[Any]) -> bool:
         return False
     keys = {key(name) for record in records for name in record}
     nested = any(isinstance(value, Mapping) for record in records for value in record.values())
-    return not nested and not keys & {"context", "history"} and bool(keys - set(QUERY_KEYS))
+    if nested or any(closest(name, ["context", "history", "explain"], 0.8) for name in keys):
+        return False
+    return bool(keys - set(QUERY_KEYS))
 
 
 def user_of(query: Any) -> str:
@@ -75,6 +78,7 @@ def user_of(query: Any) -> str:
 class QueryReader:
     def __init__(self, dataset: Dataset, scorer: Scorer) -> None:
         self._dataset, self._schema, self._scorer = dataset, dataset.schema, scorer
+        self._doubts = Doubts(dataset, scorer)
         self._facts = lru_cache(maxsize=1 << 14)(self._read_facts)
         self._needs = lru_cache(maxsize=1 << 14)(self._read_needs)
 
@@ -110,6 +114,9 @@ class QueryReader:
             [],
         )
         asked.notes.extend(self._notes(asked))
+        asked.notes.extend(self._doubts.of_user(user))
+        for thing in context, *items:
+            asked.notes.extend(self._doubts.of_cells(thing.cells, schema))
         return asked
 
     def _given_items(self, fields: Mapping[str, Any], where: str, ranking: bool) -> dict[str, Any]:
@@ -154,7 +161,9 @@ class QueryReader:
             )
         if misplaced := sorted(named & other.keys() - known.keys()):
             home = "context" if thing.is_item else "item"
-            raise ValueError(f'"{schema.spelling(misplaced[0])}" belongs under "{home}"')
+            raise ValueError(
+                f'"{schema.spelling(misplaced[0])}" belongs under "{home}", as the rules use it'
+            )
         kept = (fact for fact in given if declared is None or fact.column in known)
         own_id = [item_fact(thing.id)] if thing.is_item and thing.id else []
         return tuple(dict.fromkeys([*own_id, *kept]))

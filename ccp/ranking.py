@@ -117,7 +117,7 @@ def _reasons(predictor: Predictor, batch: Batch) -> list[str]:
     """For each item, the rule or the taste that lifts it most; failing that, what lowers it."""
     rows, method, schema = batch.rows, batch.method, predictor.schema
     found: list[list[tuple[float, Any]]] = [[] for _ in range(rows.size)]
-    for row, rule, value in method.scorer.effective(method.scorer.scoring(rows), rows):
+    for row, rule, value in method.scorer.effective(rows):
         if rule.preferences:
             found[row].append((value, rule))
     if isinstance(method, Weighted):

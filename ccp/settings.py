@@ -16,7 +16,7 @@ METHODS = ("weighted", "reorder")
 FALLBACKS = ("user", "item", "global")
 USES = ("both", "individual", "general")
 ROLES = ("user", "item", "rating")
-DATE_ORDERS = ("ymd", "dmy", "mdy", "unix")
+DATE_ORDERS = ("ymd", "dmy", "mdy", "unix", "excel")
 # These may be declared in several lines, which add up.
 CUMULATIVE = ("context", "traits", "attributes", "signed", "roles", "merge", "timestamp", "bands")
 DEFAULT_SCALE = (1.0, 5.0)

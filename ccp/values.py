@@ -56,6 +56,11 @@ def number(text: str) -> Decimal | None:
     return Decimal(text) if _NUMERIC.fullmatch(text) else None
 
 
+def amount(text: str) -> Decimal | None:
+    """A number that a range can hold. It may carry a currency or percent sign."""
+    return number(text.strip("$€£¥% "))
+
+
 def is_other_negative(text: str) -> bool:
     """Whether this value shows that -1 is a number in its column, not a marker."""
     return text[:1] == "-" and number(text) not in (None, -1, 0)

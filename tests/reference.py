@@ -122,7 +122,7 @@ def weighted(rules, query):
         )
         for name, spread in ("genre", 0.25), ("year", 0.25), ("item", 0.4):
             both = values_of(a["item"], name) & values_of(b["item"], name)
-            shared += spread**2 * sum((name, str(value)) not in stated for value in both)
+            shared += spread**2 * sum(0.25 if (name, str(value)) in stated else 1 for value in both)
         return shared
 
     mean = global_mean(settings, history)

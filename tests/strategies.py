@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from ccp import OTHERS, Preference, Range, Rule, RuleSet, Selector
 from ccp.values import canonical
 
-AWKWARD = "and in over by others rating mean scale user 18-25 3D a,b 1..5 ? rating-5 in-x İn 1.50 -0 007 #".split()
+AWKWARD = "and in over by others rating mean scale user İn in-x rating-5".split()
+AWKWARD += "18-25 3D a,b 1..5 ? 1.50 -0 007 #".split()
 texts = st.one_of(
     st.text(max_size=6), st.sampled_from(AWKWARD), st.text('a1 .-/_"\\<', max_size=5)
 ).filter(canonical)

@@ -32,6 +32,10 @@ from ccp.authoring.formatting import formatted
         ("g=a ≻ g=NA", (1, 9), "warning", "means unknown"),
         ("m=x | g∈<a,c> ≻ g=b\nm=x | g=b ≻ g=a", (2, 1), "warning", "contradicts line 1"),
         ("g=a ≻ g=b\ng=b ≻ g=c\ng=c ≻ g=a", (3, 1), "warning", "cycle with line 1 and line 2"),
+        ("user=ana | rating +1", (1, 1), "error", "[user ID]"),
+        ("g=a ≻ g=c#sharp by 2", (1, 9), "warning", "starts a comment"),
+        ("country=NA | rating +1", (1, 9), "warning", "means unknown"),
+        ("scale 1..5\nmean 7", (2, 1), "warning", "outside the scale"),
         ("method reorder\nrating +1", (2, 1), "warning", "leaves shifts out"),
     ],
 )
@@ -65,7 +69,8 @@ def test_check_reports_syntax_and_meaning_together(cli, write):
 def test_the_ratings_give_their_verdict():
     ratings = table(4000, effect=lambda t: (t["mood"] == "sad") * (t["genre"] == "a") * 1.0)
     found = ccp.check(
-        "mood=sad | genre=a ≻ genre=b\nmood=sad | others ≻ genre=a\nmood=glad | genre=a ≻ genre=zz\n"
+        "mood=sad | genre=a ≻ genre=b\nmood=sad | others ≻ genre=a\n"
+        "mood=glad | genre=a ≻ genre=zz\n"
         "wether=rain | rating +1\nmood=sad | rating +0.1\n[user nobody]\ngenre=a ≻ genre=b",
         ratings,
     )
@@ -128,6 +133,7 @@ def test_fmt_leaves_a_broken_file_alone(cli, write, folder):
         ("--context mood", [9, 10]),
         ("--context MOOD=tired", [9]),
         ("--attribute year", [11]),
+        ("--attribute genre=war", [9]),
         ("--general --context company", [7, 8]),
     ],
 )
@@ -138,7 +144,12 @@ def test_show_filters_and_sorts(cli, flags, lines):
 
 
 @pytest.mark.parametrize(
-    "labels", ["column,value,label\nGenre,1,Drama\n", "genre,name\n1.0,Drama\n"]
+    "labels",
+    [
+        "column,value,label\nGenre,1,Drama\n",
+        "genre,name\n1.0,Drama\n",
+        "label,note,value,column\nDrama,x,1,genre\n",
+    ],
 )
 def test_show_reads_with_labels(cli, write, labels):
     (row,) = csv.DictReader(
@@ -175,7 +186,8 @@ SAD_RULE = "mood in <sad,tired> | genre=comedy over genre=war by 1.0"
         (CARTOON, {"not_rule": "a=1 | rating +1"}, 1),
         (KIDS, {"order": ["Otter Post", "The Damp"]}, 0),
         (KIDS, {"order": ["The Damp", "Otter Post"]}, 1),
-        (KIDS, {"order": ["a", "b"]}, 1),
+        (KIDS, {"order": ["Tax Day", "Soup for Nine", "Tax Day"]}, 1),
+        (KIDS, {"order": ["Otter Post", "Typo Film"]}, 1),
         (CARTOON, {}, 2),
         (CARTOON, {"ratng": 4}, 2),
     ],

@@ -132,6 +132,8 @@ def test_a_fallback_is_never_silent(method, query):
 def test_interval_and_most_likely_step():
     text = "scale 0.5..5\nstep 0.5\nnoise 0.3\ndoubt 0\nspread 0.4\ntaste\nrating +0\nmean "
     found = predict(text + "3.3", item="m")
-    assert found.interval == approx((3.3 - 0.641, 3.3 + 0.641), abs=1e-3)
+    assert found.interval == approx((2.5, 3.3 + 0.641), abs=1e-3)  # 3 and 3.5 alone hold 68%
+    fine = predict(text.replace("step 0.5", "step 0.01") + "3.3", item="m")
+    assert fine.interval == approx((3.3 - 0.641, 3.3 + 0.641), abs=0.011)
     assert found.most_likely == 3.5
     assert predict(text + "4.7", item="m").most_likely == 5

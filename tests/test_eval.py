@@ -94,6 +94,8 @@ def test_what_the_query_lacks_is_pointed_out(cli, write):
         ([{"item": "m"}, {"item": "m", "history": 3}], "query 2: history: expected a list"),
         ('{"item": 1, "item": 2}', '"item" is given twice'),
         ('{"item": "m",}', "q.json, line 1, column 14: broken JSON"),
+        ([{"item": "m", "histroy": []}], 'did you mean "history"'),
+        ('{"item": NaN}', 'needs one "item"'),
         ('"r.ccp"', "expected an object"),
     ],
 )
@@ -120,6 +122,25 @@ def test_could_not_run(cli, line, message):
     result = cli(line)
     assert (result.status, result.out) == (2, "")
     assert message in result.err
+
+
+@pytest.mark.parametrize(
+    ("query", "words"),
+    [
+        ({"user": "Ana"}, 'did you mean "ana"'),
+        ({"context": {"company": "kid"}}, 'did you mean "kids"'),
+        ({"context": {"food": "soup"}}, "which the context lacks"),
+        ({"item": {"year": -1}}, "signed year"),
+        ({"item": {"year": "2005-03-01"}}, "not a number"),
+    ],
+)
+def test_doubtful_queries_get_a_note(query, words):
+    assert words in " ".join(ccp.Model("film-night.ccp").predict({"item": "m"} | query).notes)
+
+
+def test_a_row_without_an_item_is_refused(cli, write):
+    write("q.csv", "user,item,genre\nana,,a\nTotal,,\n")
+    assert "q.csv, line 3: a query needs an item" in cli("eval r.ccp q.csv").err
 
 
 def test_csv_output_stays_text(cli, write):

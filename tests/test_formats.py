@@ -125,23 +125,31 @@ def test_choice_of_sheet_and_encoding(write):
     assert ccp.mine(write("mac.csv", CLEAN.encode("mac_roman")), encoding="mac_roman") == EXPECTED
 
 
+LOOSE = "a,m,4,Time,Day a,m,4,Place,Home a,m,4,Time,Night b,m,2,Time,Day b,m,2,Place,Out".split()
 LAYOUTS = {
-    "compact": "user,item,rating,Time,Place\na,m,4,Day,Home\na,m,4,Night,NA\nb,m,2,Day,Out\n",
-    "loose": "user,item,rating,Dimension,Condition\na,m,4,Time,Day\na,m,4,Place,Home\na,m,4,Time,Night\nb,m,2,Time,Day\nb,m,2,Place,Out\n",
-    "loose, sorted": "user,item,rating,Dimension,Condition\na,m,4,Time,Day\na,m,4,Time,Night\nb,m,2,Time,Day\na,m,4,Place,Home\nb,m,2,Place,Out\n",
-    "binary": "user,item,rating,time:day,time:night,place:home,place:out,place:na\na,m,4,1,0,1,0,0\na,m,4,0,1,0,0,1\nb,m,2,1,0,0,1,0\n",
+    "compact": ["Time,Place", "a,m,4,Day,Home", "a,m,4,Night,NA", "b,m,2,Day,Out"],
+    "loose": ["Dimension,Condition", *LOOSE],
+    "loose, sorted": ["Dimension,Condition", *sorted(LOOSE, key=lambda row: "Place" in row)],
+    "binary": [
+        "time:day,time:night,place:home,place:out,place:na",
+        "a,m,4,1,0,1,0,0",
+        "a,m,4,0,1,0,0,1",
+        "b,m,2,1,0,0,1,0",
+    ],
 }
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_carskit_layouts(cli, write, layout):
     write("r.ccp", "mean 0\ntime=day | rating +1\nplace=home | rating +10\nplace=? | rating +100")
-    assert ccp.Model("r.ccp").predict_many(write("t.csv", LAYOUTS[layout])).ratings.tolist() == [
+    assert ccp.Model("r.ccp").predict_many(
+        write("t.csv", "user,item,rating," + "\n".join(LAYOUTS[layout]))
+    ).ratings.tolist() == [
         11,
         100,
         1,
     ]
-    assert cli("eval r.ccp t.csv --format csv").out.count("\n") == LAYOUTS[layout].count("\n")
+    assert cli("eval r.ccp t.csv --format csv").out.count("\n") == len(LAYOUTS[layout])
 
 
 def test_ids_and_ratings_are_what_they_say(write):
@@ -162,7 +170,7 @@ def test_ids_and_ratings_are_what_they_say(write):
         write("t.csv", "\n".join(["user,item,rating", *rows, "x,m,-", "y,m,n/a", "z,m,"]))
     )
     assert (report.ratings, report.users) == (9, 7)
-    assert (report.rules.settings.scale, report.rules.settings.step) == ((-1, 2.5), 0.5)
+    assert (report.rules.settings.scale, report.rules.settings.step) == ((-1, 3), 0.5)
     assert report.notes == ["t.csv: skipped 3 rows without a rating"]
 
 
@@ -187,6 +195,14 @@ def test_ids_and_ratings_are_what_they_say(write):
         ("user,item,rating\n1.23457E+16,b,1\n", "has lost digits"),
         ("user,item,rating\na,b,1\na,b,c,2\n", "line 3: 4 cells, but the header has 3"),
         ('user,item,rating\na,b,1\na,"b,2\na,c,3\n', "line 3: a quote is not closed"),
+        (
+            'user,item,rating,note\na,b,1,"Great\na,c,2,ok\na,d,3,12"\n',
+            "line 2: a quote is not closed",
+        ),
+        (
+            workbook(Ids=[["user", "item", "rating"], [12345678901234501, "a", 1]]),
+            "has lost digits",
+        ),
         ('{"user": 1,\n "item": }', "line 2, column 10: broken JSON"),
         ("[" * 100_000, "nested too deeply"),
         ("user,item,rating," + ",".join(f"c{n}" for n in range(2000)), "the limit is 2,000"),
@@ -195,7 +211,7 @@ def test_ids_and_ratings_are_what_they_say(write):
         (b"PK\x03\x04 damaged", "not a readable Excel"),
         (b"\x89PNG\x00\x00", "not text"),
     ],
-    ids=lambda value: value[:30],
+    ids=lambda value: value[:30] if isinstance(value, str) else "bytes",
 )
 def test_bad_tables(cli, write, content, message):
     result = cli(f"mine {write('t.csv', content)} --scale 1..5")
@@ -215,3 +231,30 @@ def test_encodings_of_rules_and_queries(cli, write, encoding):
     write("r.ccp", "mean 3\r\ng=é ≻ others by 1".encode(encoding))
     write("q.json", '{"item": {"g": "É"}}'.encode(encoding))
     assert cli("eval r.ccp q.json --format json").json["rating"] == 4
+
+
+@pytest.mark.parametrize(
+    ("content", "rating", "doubtful"),
+    [
+        ("item;budget;price\nx;950.000;4,5", 4, False),
+        ("item;budget\nx;950.000\ny;1.200.000", 4, False),
+        ("item;budget;price\nx;950.000;4.5", 3, False),
+        ("item;budget\nx;950.000", 3, True),
+        ("item\tbudget\nx\t950,000", 4, True),
+        ('item,budget\nx,"950,000"', 4, False),
+        ("item,budget\nx,$950000", 4, False),
+    ],
+)
+def test_thousands_follow_the_file_or_are_pointed_out(cli, write, content, rating, doubtful):
+    write("r.ccp", "mean 3\nbudget∈<500000..> ≻ others by 1")
+    result = cli(f"eval r.ccp {write('q.csv', content)} --format csv")
+    row = pl.read_csv(result.out.encode(), infer_schema=False).row(0, named=True)
+    assert (float(row["prediction"]), "is read as" in result.err) == (rating, doubtful)
+    assert row["budget"] in content
+
+
+def test_a_side_table_without_a_header(write):
+    write("r.dat", "1::1::5\n2::2::3\n")
+    write("m.dat", "1::Animation|Comedy\n2::Action\n")
+    rules = ccp.mine("r.dat", header="user,item,rating", items="m.dat#item,genre")
+    assert rules.settings.attributes == ("genre",)

@@ -146,57 +146,56 @@ def test_thousands_of_values_do_not_drown_the_file():
     assert len(ccp.dumps(ccp.mine(ratings)).splitlines()) < 60
 
 
-def test_kept_rules_are_not_mined_again():
-    ratings = table(10_000, effect=lambda t: (t["genre"] == "a") * 1.0)
-    kept = ccp.parse("genre=a ≻ others by 0.95")
-    assert preferences(ccp.mine(ratings, keep=kept)) == preferences(kept)
+@pytest.mark.parametrize(
+    ("values", "scale", "step"),
+    [
+        ([2, 3, 4], (1, 5), None),
+        ([7, 8, 9], (1, 10), None),
+        ([0, 1, 2], (0, 2), None),
+        ([1, 2.5, 4.5], (0.5, 5), 0.5),
+        ([12, 55, 71, 96], (0, 100), None),
+        ([20, 40, 60, 100], (0, 100), 20),
+    ],
+)
+def test_the_scale_is_a_usual_one(values, scale, step):
+    settings = ccp.mine(table(60).with_columns(rating=np.resize(values, 60))).settings
+    assert (settings.scale, settings.step) == (scale, step)
 
 
-HOUSE = "# ours\nmean 3\nmood  in <sad>  |  genre=comedy over genre=war # why\n\n# her own\n[user ana]\nrating +0.1\n"
+def test_a_stray_rating_is_refused():
+    ratings = table(200).with_columns(
+        pl.when(pl.int_range(200) == 6).then(55).otherwise("rating").alias("rating")
+    )
+    with pytest.raises(ccp.TableError, match=r"line 7.*55 is far from all others"):
+        ccp.mine(ratings)
+    assert ccp.mine(ratings, scale="0..100").settings.scale == (0, 100)
 
 
-def test_keep_carries_lines_over_as_typed_and_is_stable(cli, write, folder):
-    write("r.ccp", HOUSE)
-    assert cli("mine ratings.csv --keep r.ccp -o r.ccp").status == 0
-    once = (folder / "r.ccp").read_text()
-    assert set(HOUSE.splitlines()) < set(once.splitlines())
-    assert "# her own\n[user ana]" in once
-    assert ccp.parse(once).settings.mean == 3
-    assert cli("mine ratings.csv --keep r.ccp").out == once
+def test_records_with_optional_keys_in_any_order():
+    records = [
+        {k: v for k, v in row.items() if v not in ("sad", "kids")}
+        for row in table(400, effect=people).to_dicts()
+    ]
+    ordered = sorted(records, key=lambda record: "mood" in record)
+    assert ccp.dumps(ccp.mine(ordered)) == ccp.dumps(ccp.mine(ordered[::-1]))
 
 
-def test_an_edited_line_becomes_hand_written(cli, write):
-    text = cli("mine ratings.csv").out
-    write("r.ccp", text)
-    assert cli("fmt r.ccp --ascii --write").status == cli("mine ratings.csv -o r.ccp").status == 0
-    line = next(line for line in text.splitlines() if line.startswith("company=kids | genre"))
-    edited = line.replace("by 1", "by 2")
-    write("r.ccp", text.replace(line, edited))
-    assert "add --keep r.ccp" in cli("mine ratings.csv -o r.ccp").err
-    assert edited in cli("mine ratings.csv --keep r.ccp").out
+def test_individual_rules_cost_no_accuracy_and_yield_to_new_ratings():
+    def taste(t):
+        return 1.2 * np.sin(t["user"] * 7 + t["genre"].view(np.int32) * t["user"])
 
-
-@pytest.mark.parametrize("content", [HOUSE, "# a thought\n", "g=a ≻\n", "user,item,rating\n"])
-@pytest.mark.parametrize("keep", ["", "--keep paper.ccp"])
-def test_output_never_destroys_what_was_not_kept(cli, write, folder, content, keep):
-    write("r.ccp", content)
-    assert cli(f"mine ratings.csv -o r.ccp {keep}").status == 2
-    assert (folder / "r.ccp").read_text() == content
-
-
-def test_a_flag_overrides_a_kept_declaration_without_losing_it(cli, write):
-    text = cli(f"mine ratings.csv --keep {write('r.ccp', 'method weighted')} --method reorder").out
-    assert ccp.parse(text).method == "reorder"
-    assert "# overridden by a flag: method weighted" in text
-
-
-def test_an_interrupted_write_leaves_the_old_file(cli, folder, monkeypatch):
-    cli("mine ratings.csv -o r.ccp")
-    before = {path: path.read_bytes() for path in folder.iterdir()}
-
-    def interrupt(_):
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(os, "fsync", interrupt)
-    assert cli("mine ratings.csv --max-rules 1 -o r.ccp").status == 130
-    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+    whole = table(6000, effect=taste, users=30)
+    train, test = whole[:4000], whole[4000:]
+    rules = ccp.mine(train)
+    assert rmse(ccp.Model(rules, train), test) < 1.01 * rmse(
+        ccp.Model(ccp.mine(train, individual=False), train), test
+    )
+    rule = max((r for r in rules.rules if r.user and r.preferences[0].sides[0]), key=ccp.Rule.reach)
+    query = {"user": rule.user, "item": {"genre": rule.preferences[0].sides[0][0]}}
+    fallen = query | {"history": [{"item": query["item"], "rating": 1}] * 100}
+    assert (
+        ccp.Model(rules, train).predict(fallen).rating
+        < 2
+        < 3.5
+        < ccp.Model(rules, train).predict(query).rating
+    )

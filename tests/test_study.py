@@ -122,7 +122,7 @@ def test_the_command(cli, folder):
     assert (folder / "p.png").read_bytes().startswith(b"\x89PNG")
     text = cli(line + "--methods weighted,svd++").out
     assert (
-        f"(weighted, RMSE {rmse['weighted']:.3f}) beat the best baseline (SVD++, {rmse['SVD++']:.3f})"
+        f"{rmse['weighted']:.3f}) beat the best baseline (SVD++, {rmse['SVD++']:.3f})"
         in " ".join(text.split())
     )
     assert cli(line + "--methods pmf --format csv").out.startswith("method,rmse,")

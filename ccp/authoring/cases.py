@@ -10,7 +10,8 @@ from ccp.errors import QueryError, RuleError, did_you_mean, listed
 from ccp.language.parser import parse
 from ccp.language.printer import one_line
 from ccp.model import Model
-from ccp.values import canonical, exact
+from ccp.ruleset import mentions
+from ccp.values import ITEM, canonical, exact, fold, key
 
 DEFAULT_TOLERANCE = 0.005
 
@@ -30,12 +31,12 @@ def run_cases(model: Model, cases: Sequence[Mapping[str, Any]]) -> list[Outcome]
             _require(case, ["name", "query", "expect"], "a case")
             expect = case.get("expect")
             _require(expect, [*_CHECKS, "tolerance"], '"expect"')
-            if not (wanted := [key for key in _CHECKS if key in case["expect"]]):
+            if not (wanted := [name for name in _CHECKS if name in case["expect"]]):
                 raise QueryError(f'"expect" needs one of {listed(_CHECKS, "or")}')
             failures = [
                 failure
-                for key in wanted
-                for failure in _CHECKS[key](model, case.get("query"), case["expect"])
+                for name in wanted
+                for failure in _CHECKS[name](model, case.get("query"), case["expect"])
             ]
         except (QueryError, RuleError, ValueError) as error:
             raise QueryError(f"case {number}: {error}") from None
@@ -46,10 +47,10 @@ def run_cases(model: Model, cases: Sequence[Mapping[str, Any]]) -> list[Outcome]
 def _require(value: Any, allowed: Sequence[str], what: str) -> None:
     if not isinstance(value, Mapping):
         raise QueryError(f"{what} must be an object with {listed(allowed, 'or')}")
-    for key in value:
-        if key not in allowed:
-            hint = did_you_mean(str(key), allowed) or f"; expected {listed(allowed, 'or')}"
-            raise QueryError(f'unknown key "{key}" in {what}{hint}')
+    for name in value:
+        if name not in allowed:
+            hint = did_you_mean(str(name), allowed) or f"; expected {listed(allowed, 'or')}"
+            raise QueryError(f'unknown key "{name}" in {what}{hint}')
 
 
 def _rating(model: Model, query: Any, expect: Mapping[str, Any]) -> Iterator[str]:
@@ -71,7 +72,7 @@ def _rating(model: Model, query: Any, expect: Mapping[str, Any]) -> Iterator[str
 
 
 def _source(model: Model, query: Any, expect: Mapping[str, Any]) -> Iterator[str]:
-    if (got := model.predict(query).source) != expect["source"]:
+    if (got := model.predict(query).source) != key(expect["source"]):
         yield f'expected the source "{expect["source"]}", got "{got}"'
 
 
@@ -84,17 +85,23 @@ def _order(model: Model, query: Any, expect: Mapping[str, Any]) -> Iterator[str]
     found = {canonical(entry.item): (entry.rating, entry.score) for entry in ranked}
     if missing := [item for item in map(canonical, order) if item not in found]:
         raise QueryError(f'"order" has {listed(missing)}, which "items" lacks')
+    named = {
+        m for name, members in mentions(model.rules.rules) if fold(name) == ITEM for m in members
+    }
+    for item in () if "items" in query else found:
+        if item not in named and not model.dataset.items.knows(item):
+            yield f"no table or rule knows the item {item}"
     for better, worse in pairwise(map(canonical, order)):
         if found[better] <= found[worse]:
             got = f"{found[better][0]:.4g} and {found[worse][0]:.4g}"
             yield f"expected {better} above {worse}, got {got}"
 
 
-def _applied(key: str, wanted: bool) -> Callable[[Model, Any, Mapping[str, Any]], Iterator[str]]:
+def _applied(name: str, wanted: bool) -> Callable[[Model, Any, Mapping[str, Any]], Iterator[str]]:
     def check(model: Model, query: Any, expect: Mapping[str, Any]) -> Iterator[str]:
-        rules = parse(str(expect[key]), f'"{key}"').rules
+        rules = parse(str(expect[name]), f'"{name}"').rules
         if len(rules) != 1:
-            raise QueryError(f'"{key}" needs the text of one rule')
+            raise QueryError(f'"{name}" needs the text of one rule')
         text = one_line(rules[0])
         if all(one_line(rule) != text for rule in model.rules.rules):
             yield f"the file has no rule {text}"

@@ -12,10 +12,11 @@ from ccp.data.schema import Schema
 from ccp.errors import Problem, did_you_mean, listed
 from ccp.language.parser import parse_leniently
 from ccp.language.printer import member_text
-from ccp.rules import Range
+from ccp.rules import Declaration, Range
 from ccp.ruleset import RuleSet, by_key, mentions
-from ccp.tables.dataset import Dataset, Sources, options_for
+from ccp.tables.dataset import Dataset
 from ccp.tables.reader import TableLike, Tables
+from ccp.tables.sources import Sources, options_for
 from ccp.values import ITEM, fold
 
 
@@ -52,8 +53,24 @@ def check(
         dataset = Dataset(schema, Sources.of(tables, schema.settings), refuse_typos=False)
         verdicts = evidence.measure(rules.rules, dataset)
         found += evidence.findings(rules.rules, verdicts, dataset)
-    problems += map(_located, found)
+    problems += [*map(_located, found), *_mean_off_scale(rules)]
     return Findings(sorted(dict.fromkeys(problems), key=lambda p: (p.line, p.column)), verdicts)
+
+
+def _mean_off_scale(rules: RuleSet) -> Iterator[Problem]:
+    scale, mean = rules.settings.scale, rules.settings.mean
+    for line in (
+        rules.statements if scale and mean is not None and not scale[0] <= mean <= scale[1] else ()
+    ):
+        if isinstance(line, Declaration) and line.keyword == "mean":
+            yield Problem(
+                "the mean is outside the scale",
+                line.file,
+                line.line,
+                1,
+                line.origin.text,
+                severity="warning",
+            )
 
 
 def _names(rules: RuleSet) -> Iterator[logic.Finding]:
@@ -77,6 +94,12 @@ def _names(rules: RuleSet) -> Iterator[logic.Finding]:
                     )
 
 
+_NOT_CONTEXT = {
+    "user": "for one user's rules, start a section: [user ID]",
+    ITEM: 'an item goes after the "|", as in item=… ≻ others',
+}
+
+
 def _values(rules: RuleSet, schema: Schema) -> Iterator[logic.Finding]:
     is_reorder = rules.method == "reorder"
     for rule in rules.rules:
@@ -98,6 +121,25 @@ def _values(rules: RuleSet, schema: Schema) -> Iterator[logic.Finding]:
                 said = listed(map(member_text, unknown))
                 yield logic.Finding(
                     rule, member_text(unknown[0]), f"{said} means unknown, which no side can hold"
+                )
+        for condition in rule.conditions:
+            column = fold(condition.name)
+            if column in _NOT_CONTEXT and column not in by_key(rules.settings.context):
+                yield logic.Finding(rule, condition.name, _NOT_CONTEXT[column], "error")
+            for member in condition.members:
+                if member not in (None, "-1") and schema.member(column, member) is None:
+                    said = member_text(member)
+                    yield logic.Finding(
+                        rule,
+                        said,
+                        f'{said} means unknown here; write ?, or declare "unknown" without it',
+                    )
+        for comment in filter(None, (*rule.origin.inner_comments, rule.comment)):
+            if cut := re.search(r"\b[^\W\d]\w*\Z", rule.origin.text.rpartition(f"#{comment}")[0]):
+                yield logic.Finding(
+                    rule,
+                    cut[0],
+                    f"the # after {cut[0]} starts a comment; a value with # needs quotes",
                 )
         if is_reorder and rule.shift is not None:
             yield logic.Finding(rule, "rating", "the reorder method leaves shifts out")

@@ -18,12 +18,18 @@ LONGEST_LIST = 8
 
 
 def read_labels(source: TableLike) -> Labels:
-    """Three columns (column, value, label), or two of which the first is named for its column."""
+    """Columns `column`, `value` and `label`; or two, of which the first is named for its column."""
     table = read_table(source)
-    columns = [[text(c.cells[code]) for code in c.codes.tolist()] for c in table.columns.values()]
-    if len(columns) == 2:
-        columns.insert(0, [next(iter(table.columns))] * len(table))
-    if len(columns) != 3:
+    cells = {
+        name: [text(c.cells[code]) for code in c.codes.tolist()]
+        for name, c in table.columns.items()
+    }
+    if {"column", "value", "label"} <= cells.keys():
+        columns = [cells["column"], cells["value"], cells["label"]]
+    elif len(cells) == 2:
+        coded, named = sorted(cells, key=lambda name: name in ("label", "name"))
+        columns = [[coded] * len(table), cells[coded], cells[named]]
+    else:
         raise TableError(f"{table.name}: a labels table has the columns column, value and label")
     return {
         (fold(column), _key(column, value)): label

@@ -141,12 +141,16 @@ def findings(
         *dataset.all_items[1].facts,
     ):
         seen[column][value] = spelled
-    users = set(history.users)
+    users, misplaced = set(history.users), dataset.sources.misplaced(schema)
     in_table = dataset.sources.ratings.table.names if dataset.sources.ratings else []
     for rule in rules:
         if rule.user is not None and rule.user not in users:
             users.add(rule.user)
             yield Finding(rule, "", f'the ratings have no user "{rule.user}"')
+        for name in (
+            condition.name for condition in rule.conditions if condition.name in misplaced
+        ):
+            yield Finding(rule, name, misplaced[name])
         for name, members in mentions([rule]):
             column = fold(name)
             if column not in seen:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from ccp.authoring.english import Labels, reading
 from ccp.errors import RuleError, did_you_mean
 from ccp.language.printer import one_line
-from ccp.rules import Range, Rule, Selector
-from ccp.ruleset import RuleSet, by_key, context_names
-from ccp.values import canonical, key, number
+from ccp.rules import Member, Members, Range, Rule
+from ccp.ruleset import RuleSet, by_key
+from ccp.values import amount, canonical, key
 
 
 class Listed(NamedTuple):
@@ -33,20 +33,10 @@ def listing(
     attribute: str | None = None,
     labels: Labels | None = None,
 ) -> list[Listed]:
-    """`user` and `general` choose whose rules; `context` has entries such as mood or mood=sad."""
+    """`user` and `general` choose whose rules; a column is given as mood or mood=sad."""
     owners = {*([None] if general else []), *([] if user is None else [canonical(user)])}
-    tests = [_has_context(wanted, rules) for wanted in context]
-    if attribute is not None:
-        _require(
-            attribute,
-            by_key(
-                [
-                    *(p.attribute for r in rules.rules for p in r.preferences),
-                    *(rules.settings.attributes or ()),
-                ]
-            ),
-        )
-        tests.append(lambda rule: any(key(p.attribute) == key(attribute) for p in rule.preferences))
+    tests = [_mentioning(wanted, rules, of_items=False) for wanted in context]
+    tests += [_mentioning(attribute, rules, of_items=True)] if attribute else []
     chosen = (
         r
         for r in rules.rules
@@ -68,25 +58,27 @@ def listing(
     return sorted(found, key=lambda entry: (entry.user is not None, -entry.strength))
 
 
-def _has_context(wanted: str, rules: RuleSet) -> Callable[[Rule], bool]:
+def _mentioning(wanted: str, rules: RuleSet, of_items: bool) -> Callable[[Rule], bool]:
+    def named(rule: Rule) -> list[tuple[str, Members]]:
+        if of_items:
+            return [(p.attribute, side) for p in rule.preferences for side in p.sides]
+        return [(condition.name, condition.members) for condition in rule.conditions]
+
     name, _, value = wanted.partition("=")
-    _require(name, context_names(rules.rules) | by_key(rules.settings.context))
-
-    def holds(condition: Selector) -> bool:
-        amount = number(canonical(value))
-        return key(condition.name) == key(name) and (
-            not value
-            or any(
-                amount is not None and amount in m
-                if isinstance(m, Range)
-                else key(m or "?") == key(value)
-                for m in condition.members
-            )
-        )
-
-    return lambda rule: any(map(holds, rule.conditions))
-
-
-def _require(name: str, known: dict[str, str]) -> None:
+    declared = rules.settings.attributes if of_items else rules.settings.context
+    known = by_key(
+        [*(column for rule in rules.rules for column, _ in named(rule)), *(declared or ())]
+    )
     if key(name) not in known:
         raise RuleError(f'the rules have no "{name}"{did_you_mean(name, known.values())}')
+    quantity = amount(canonical(value))
+
+    def holds(member: Member) -> bool:
+        if isinstance(member, Range):
+            return quantity is not None and quantity in member
+        return key(member or "?") == key(value)
+
+    return lambda rule: any(
+        key(column) == key(name) and (not value or any(map(holds, members)))
+        for column, members in named(rule)
+    )

@@ -76,7 +76,11 @@ def _write_rows(table: Table, predictions: Predictions) -> None:
     header = []
     columns: list[Iterable[str]] = []
     for name, column in shown.columns.items():
-        cells = [output.csv_cell(c if isinstance(c, str) else "|".join(c)) for c in column.cells]
+        typed = (
+            t if isinstance(t, str) else c
+            for c, t in zip(column.cells, column.originals or column.cells, strict=False)
+        )
+        cells = [output.csv_cell(c if isinstance(c, str) else "|".join(c)) for c in typed]
         columns.append(np.array(cells, object)[column.codes].tolist())
         header.append(f"query_{column.name}" if name in ("prediction", "source") else column.name)
     columns.append(map(repr, predictions.ratings[row].tolist()))

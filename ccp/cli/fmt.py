@@ -33,7 +33,7 @@ def command(rules: str, write: bool, check: bool, ascii: bool, form: str) -> boo
     if form == "json":
         output.write_json({"file": name, "changed": changed, "text": result})
     elif check and changed:
-        print(f"{name} is not formatted; ccp fmt --write mends that", file=sys.stderr)
+        print(f"{name} is not formatted; --write in place of --check mends that", file=sys.stderr)
     elif not (check or write):
         sys.stdout.write(result)
     return check and changed

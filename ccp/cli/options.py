@@ -73,7 +73,7 @@ mining = _together(
         metavar="NAME=ORDER",
         multiple=True,
         callback=_date_orders,
-        help="Dates as dmy, mdy, ymd or unix. Repeatable.",
+        help="Dates as dmy, mdy, ymd, unix or excel. Repeatable.",
     ),
     option("--scale", metavar="LOW..HIGH", help="The rating scale."),
     tables,

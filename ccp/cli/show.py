@@ -21,7 +21,7 @@ LONGEST_RULE = 220
 @click.option(
     "--context", metavar="NAME[=VALUE]", multiple=True, help="Rules for this context. Repeatable."
 )
-@click.option("--attribute", metavar="NAME", help="Rules over this attribute.")
+@click.option("--attribute", metavar="NAME[=VALUE]", help="Rules over this attribute.")
 @click.option("--labels", metavar="TABLE", help="Names for codes: column, value, label.")
 @o.formats("json", "csv")
 def command(rules: str, labels: str | None, form: str, **filters: Any) -> None:

@@ -8,7 +8,7 @@ from itertools import pairwise
 from ccp.data.rows import Fact
 from ccp.rules import Range
 from ccp.settings import Settings
-from ccp.values import fold, number
+from ccp.values import amount, fold
 
 
 class Bands:
@@ -24,6 +24,6 @@ class Bands:
 
     def level(self, fact: Fact) -> str | Range:
         """What the model tells apart: a number's band, or else the value itself."""
-        if fact.column in self._cuts and (value := number(fact.value)) is not None:
+        if fact.column in self._cuts and (value := amount(fact.value)) is not None:
             return self._ranges[fact.column][bisect_right(self._cuts[fact.column], value)]
         return fact.value

@@ -154,7 +154,8 @@ class Schema:
         """A given name that the model does not know, with the lacking one that it resembles."""
         for name in given if lacking else ():
             near = None if self.knows(name) else closest(name, lacking, 0.75)
-            if near and re.sub(r"\d", "", near) != re.sub(r"\d", "", name):
+            # Typos seldom hit the first letter; other words do: food and mood, reason and season.
+            if near and near[0] == name[0] and re.sub(r"\d", "", near) != re.sub(r"\d", "", name):
                 return name, self.spelling(near)
         return None
 

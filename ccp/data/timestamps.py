@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 PARTS = ("daypart", "day", "season", "year")
 
@@ -17,6 +17,9 @@ _STAMP = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _EPOCH = re.compile(r"(\d{9,10})(?:\d{3})?(?:\.\d+)?", re.ASCII)
+_COMPACT = re.compile(r"^((?:19|20)\d\d)(\d\d)(\d\d)$", re.ASCII)
+# Excel counts days; these fall in 1982 to 2064.
+_SERIAL, _EXCEL_START = re.compile(r"[345]\d{4}(?:\.\d+)?", re.ASCII), datetime(1899, 12, 30)
 
 
 def read(text: str, order: str) -> tuple[datetime, bool] | None:
@@ -26,7 +29,9 @@ def read(text: str, order: str) -> tuple[datetime, bool] | None:
     """
     if order == "unix" and (epoch := _EPOCH.fullmatch(text)):
         return datetime.fromtimestamp(int(epoch[1]), UTC), True
-    if not (found := _STAMP.fullmatch(text)):
+    if order == "excel" and _SERIAL.fullmatch(text):
+        return _EXCEL_START + timedelta(seconds=round(float(text) * 86400)), "." in text
+    if not (found := _STAMP.fullmatch(_COMPACT.sub(r"\1-\2-\3", text))):
         return None
     first, second, third, hour, half = (part and part.lower() for part in found.groups())
     if len(first) == 4 and first.isdigit():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ import numpy as np
 from ccp.data.arrays import Ints, Ragged, distinct, find, ints, renumber
 from ccp.data.rows import Entities, Fact
 from ccp.rules import Member, Range
-from ccp.values import number
+from ccp.values import amount
 
 # A member that stands for every known value. No real value is empty.
 ANY = ""
@@ -25,28 +25,46 @@ class ValueSet(NamedTuple):
     members: Sequence[Member]
 
 
-class SetIndex:
-    """An inverted index from (owner, term) to sets.
+class _Ranges:
+    """One column's distinct ranges, with their ends as ranks so that no float is needed."""
 
-    A term is a value, or one of the pieces into which a column's ranges cut the number line.
-    """
+    def __init__(self, terms: Mapping[Range, int]) -> None:
+        self._ends = sorted({end for r in terms for end in (r.low, r.high) if end is not None})
+        self._first = ints(0 if r.low is None else self._rank(r.low) for r in terms)
+        self._last = ints(
+            2 * len(self._ends) if r.high is None else self._rank(r.high) - (not r.includes_high)
+            for r in terms
+        )
+        self._terms = ints(terms.values())
+        self._holding: dict[int, list[int]] = {}
+
+    def _rank(self, value: Decimal) -> int:
+        """Odd for an end of a range, even for the gap between two ends."""
+        return bisect_left(self._ends, value) + bisect_right(self._ends, value)
+
+    def holding(self, value: Decimal) -> list[int]:
+        if (rank := self._rank(value)) not in self._holding:
+            self._holding[rank] = self._terms[(self._first <= rank) & (rank <= self._last)].tolist()
+        return self._holding[rank]
+
+
+class SetIndex:
+    """An inverted index from (owner, term) to sets. A term is a value or a range of a column."""
 
     def __init__(self, sets: Sequence[ValueSet]) -> None:
         self.size = len(sets)
-        ends: defaultdict[str, set[Decimal | None]] = defaultdict(set)
-        for _, column, members in sets:
-            for member in members:
-                if isinstance(member, Range):
-                    ends[column] |= {member.low, member.high}
-        self._ends = {c: sorted(e for e in found if e is not None) for c, found in ends.items()}
-        terms: dict[tuple[str, str | int], int] = {}
+        terms: dict[tuple[str, Member], int] = {}
         by_set = Ragged.of(
             [
-                [terms.setdefault((column, t), len(terms)) for t in self._terms(column, members)]
+                [terms.setdefault((column, m), len(terms)) for m in members]
                 for _, column, members in sets
             ]
         )
-        self._term = terms
+        ranges: defaultdict[str, dict[Range, int]] = defaultdict(dict)
+        for (column, member), term in terms.items():
+            if isinstance(member, Range):
+                ranges[column][member] = term
+        self._term, self._ranges = terms, {c: _Ranges(found) for c, found in ranges.items()}
         owner = ints(value_set.owner for value_set in sets)
         self._keys, key = renumber(owner[by_set.owners] * len(terms) + by_set.values)
         self._sets = Ragged.grouped(key, by_set.owners, len(self._keys))
@@ -58,23 +76,6 @@ class SetIndex:
         at, value_set = self._sets.expand(key)
         return np.divmod(distinct(position[found[at]] * self.size + value_set), self.size)
 
-    def _piece(self, column: str, value: Decimal) -> int:
-        """Odd for an end of a range, even for the gap between two ends."""
-        return bisect_left(self._ends[column], value) + bisect_right(self._ends[column], value)
-
-    def _terms(self, column: str, members: Iterable[Member]) -> list[str | int]:
-        terms: list[str | int] = []
-        for member in members:
-            if isinstance(member, Range):
-                first = 0 if member.low is None else self._piece(column, member.low)
-                last = 2 * len(self._ends[column])
-                if member.high is not None:
-                    last = self._piece(column, member.high) - (not member.includes_high)
-                terms += range(first, last + 1)
-            elif member is not None:
-                terms.append(member)
-        return terms
-
     def _encode(self, entities: Entities) -> Ragged:
         return entities.encode(self._codes)
 
@@ -82,7 +83,8 @@ class SetIndex:
         column, value, _ = fact
         if not value:
             return []
-        terms: list[str | int] = [value, ANY]
-        if column in self._ends and (quantity := number(value)) is not None:
-            terms.append(self._piece(column, quantity))
-        return [code for term in terms if (code := self._term.get((column, term))) is not None]
+        found = (self._term.get((column, value)), self._term.get((column, ANY)))
+        codes = [code for code in found if code is not None]
+        if column in self._ranges and (quantity := amount(value)) is not None:
+            codes += self._ranges[column].holding(quantity)
+        return codes

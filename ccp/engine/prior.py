@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -12,6 +12,7 @@ from ccp.data.bands import Bands
 from ccp.data.rows import Entities, Fact, Rows
 from ccp.data.schema import ATTRIBUTE, CONTEXT, Schema
 from ccp.rules import Member, Rule
+from ccp.ruleset import mentions
 from ccp.values import ITEM, fold
 
 # Standard deviations for a file that declares none, as shares of a quarter of the scale.
@@ -90,22 +91,13 @@ class Levels:
         return [] if code is None else [code]
 
     def stated(self, users: Sequence[str], rules: Mapping[str, Sequence[Rule]]) -> Ints:
-        """The keys of the tastes that users' own rules have already put in words."""
+        """The keys of the tastes that users' unconditional rules have already put in words."""
         keys = (
             number * len(self) + level
             for number, user in enumerate(users)
             if user in rules
-            for column, value in stated_values(rules[user], self._schema)
-            if (level := self._number.get((ATTRIBUTE, column, value)))
+            for name, side in mentions(rule for rule in rules[user] if not rule.conditions)
+            for value in map(partial(self._schema.member, fold(name)), side)
+            if (level := self._number.get((ATTRIBUTE, fold(name), value)))
         )
         return ints(sorted(keys))
-
-
-def stated_values(rules: Sequence[Rule], schema: Schema) -> Iterator[tuple[str, Member]]:
-    """What a user's unconditional rules say stands: no taste is derived for these values."""
-    for rule in rules:
-        for preference in () if rule.conditions else rule.preferences:
-            column = fold(preference.attribute)
-            for side in preference.sides:
-                for member in side:
-                    yield column, schema.member(column, member)

@@ -72,39 +72,40 @@ class Scorer:
         """Whether each general rule applies in each context, and what it gives each item."""
         return self._match_general(rows.contexts)[1][:-1], self._value_general(rows.items)[0]
 
-    def scoring(self, rows: Rows) -> Scoring:
-        """The score of a few rows, with all that went into it."""
-        return self._scoring(rows, self._owners(rows))
-
-    def verdicts(self, scoring: Scoring, rows: Rows, row: int) -> Iterator[Verdict]:
-        """Every general rule, then every rule of the row's user."""
+    def verdicts(self, row: Rows) -> Iterator[Verdict]:
+        """For a single row: every general rule, then every rule of its user."""
+        row, scoring = self._in_full(row)
         match, applies, value = scoring.general
-        context, chosen, item = rows.context[row], scoring.general_row[row], rows.item[row]
-        said = (match[context].tolist(), (applies[chosen] > 0).tolist(), value[item].tolist())
-        yield from map(Verdict, self.general.rules, *said)
+        said = match[row.context[0]], applies[scoring.general_row[0]] > 0, value[row.item[0]]
+        yield from map(Verdict, self.general.rules, *(part.tolist() for part in said))
         if scoring.pairs and scoring.individual:
-            own = scoring.pairs.position == row
-            rules = map(self._individual.rules.__getitem__, scoring.pairs.rule[own].tolist())
-            yield from map(Verdict, rules, *(part[own].tolist() for part in scoring.individual))
+            rules = map(self._individual.rules.__getitem__, scoring.pairs.rule.tolist())
+            yield from map(Verdict, rules, *(part.tolist() for part in scoring.individual))
 
-    def effective(self, scoring: Scoring, rows: Rows) -> Iterator[tuple[int, Rule, float]]:
+    def effective(self, rows: Rows) -> Iterator[tuple[int, Rule, float]]:
         """(row, rule, value) wherever a rule gives a row something."""
-        given = scoring.general.applies[scoring.general_row] * scoring.general.value[rows.item]
-        row, rule = given.nonzero()
-        yield from zip(
-            row.tolist(),
-            [self.general.rules[r] for r in rule.tolist()],
-            given[row, rule].tolist(),
-            strict=True,
-        )
-        if scoring.pairs and scoring.individual:
-            given = scoring.individual.applies * scoring.individual.value
-            for pair in given.nonzero()[0]:
-                yield (
-                    scoring.pairs.position[pair],
-                    self._individual.rules[scoring.pairs.rule[pair]],
-                    given[pair],
-                )
+        step = max(BUDGET // (len(self.general.rules) + 1), 1)
+        for start in range(0, rows.size, step):
+            some, (_, _, general, chosen, own, pairs) = self._in_full(
+                rows.take(slice(start, start + step))
+            )
+            given = general.applies[chosen] * general.value[some.item]
+            row, rule = given.nonzero()
+            rules = map(self.general.rules.__getitem__, rule.tolist())
+            yield from zip((start + row).tolist(), rules, given[row, rule].tolist(), strict=True)
+            if pairs and own:
+                for pair in (own.applies * own.value).nonzero()[0]:
+                    yield (
+                        start + pairs.position[pair],
+                        self._individual.rules[pairs.rule[pair]],
+                        own.value[pair],
+                    )
+
+    def _in_full(self, rows: Rows) -> tuple[Rows, Scoring]:
+        """The score of a few rows, with all that went into it."""
+        if (len(rows.contexts) + len(rows.items)) * len(self.general.rules) > BUDGET:
+            rows = rows.compact()
+        return rows, self._scoring(rows, self._owners(rows))
 
     def _owners(self, rows: Rows) -> Ints:
         return ints([self._owner.get(user, 0) for user in rows.users])[rows.user]

@@ -18,6 +18,9 @@ TOLERANCE = 1e-10
 ROWS_AT_ONCE = 8192
 # In the variance of a user's ratings, the declared figures count as much as this many ratings.
 TRUST = 12
+# A user's own rule has said most of a taste, so this share of its variance is left to history.
+# With none, new ratings could never change a mined taste; with all, old ones would count twice.
+STATED = 0.25
 
 
 class Taste(NamedTuple):
@@ -43,18 +46,12 @@ class Coding(NamedTuple):
         row = np.concatenate([context_row, item_row])
         return row, user[row] * self.size + np.concatenate([context_level, item_level])
 
-    def design(self, rows: Rows, stated: Ints) -> tuple[Ints, Design]:
-        """For rows in order of user: the keys of their effects, but for the `stated` ones."""
+    def design(self, rows: Rows) -> tuple[Ints, Design]:
+        """For rows in order of user: the keys of their effects, and the design."""
         first = int(rows.user[0]) if rows.size else 0
         row, key = self.keys(rows, rows.user - first)
         keys, effect = renumber(key)
-        keys += first * self.size
-        free = np.ones(len(keys), bool)
-        free[find(stated, keys)[0]] = False
-        if not free.all():
-            kept = free[effect]
-            keys, row, effect = keys[free], row[kept], (free.cumsum() - 1)[effect[kept]]
-        return keys, Design([Block(row, effect)], rows.size, len(keys))
+        return keys + first * self.size, Design([Block(row, effect)], rows.size, len(keys))
 
 
 class Tastes:
@@ -92,15 +89,20 @@ class Tastes:
             len(levels),
         )
 
+    def _variance(self, keys: Ints) -> Floats:
+        variance: Floats = self._levels.variance[keys % len(self._levels)]
+        variance[find(self._stated, keys)[0]] *= STATED
+        return variance
+
     def _fit(self, users: slice) -> tuple[Ints, Floats, Floats, Floats]:
         """For some users: their effects' keys and values, the variance that each effect's
         ratings remove, and how much more than expected each user's ratings vary."""
         prior, starts = self._prior, self.rows_of.starts
         index = self.rows_of.values[starts[users.start] : starts[users.stop]]
         rows, residual = self.history.take(index), self.residual[index]
-        keys, design = self._coding(rows).design(rows, self._stated)
+        keys, design = self._coding(rows).design(rows)
         owner, level = np.divmod(keys, len(self._levels))
-        variance = self._levels.variance[level]
+        variance = self._variance(keys)
         groups = np.bincount(run_starts(owner).cumsum())[1:]
         effects = solve(design, prior.noise / variance, design.gather(residual), TOLERANCE, groups)
 
@@ -114,7 +116,7 @@ class Tastes:
             told[is_item] = design.counts()[is_item] / prior.noise
         surprise = total(user, residual * (residual - design.spread(effects)), len(sizes))
         erratic = (TRUST + surprise / prior.noise) / (TRUST + sizes)
-        return keys, effects, variance - 1 / (1 / variance + told), erratic
+        return keys, effects, self._levels.variance[level] - 1 / (1 / variance + told), erratic
 
     def _lookup(self, queries: Rows, user: Ints) -> tuple[Ints, Ints]:
         """(query, place of the effect) for each fitted effect that counts for a query."""
@@ -137,10 +139,10 @@ class Tastes:
     def weights(self, query: Rows, user: Ints) -> Floats:
         """For one query, the weight of each of the user's past ratings."""
         rows = self.history.take(self.rows_of[int(user[0])])
-        keys, design = self._coding(rows).design(rows, self._stated)
+        keys, design = self._coding(rows).design(rows)
         asked = np.zeros(len(keys))
         asked[find(keys, self._coding(query).keys(query, user)[1])[1]] = 1
-        ridge = self._prior.noise / self._levels.variance[keys % len(self._levels)]
+        ridge = self._prior.noise / self._variance(keys)
         return design.spread(solve(design, ridge, asked, TOLERANCE))
 
     def behind(self, queries: Rows, user: Ints) -> list[list[Taste]]:

@@ -42,7 +42,11 @@ _HINTS = [
     (r"['‘’“”„]", 'use straight double quotes: "on foot"'),
     (r"≺", 'put the preferred side first, and use "≻"'),
     (r",\d", "write decimals with a point, 0.5, and several values as a set: genre∈<1,3>"),
+    (r", *\w+ *[=∈]", 'join with "∧" or "and"'),
     (r",", "write several values as a set: genre∈<a,b>"),
+    (r";", "a rule ends with its line"),
+    (r"< *\w+ *[=∈]", 'put the preferred side first, and use "≻"'),
+    (r"(?i)\[(?!user)", "write a set as <a,b>"),
     (r"\[", 'a user\'s rules start with a line such as [user ana] or [user "Ana B"]'),
 ]
 
@@ -63,9 +67,16 @@ def describe(error: UnexpectedInput, line: str) -> tuple[str, str]:
 
 
 def _hint(before: str, rest: str, accepted: set[str]) -> str:
-    words = before.split()
-    if len(words) == 1 and "_IS" in accepted and (near := closest(words[0], Settings._fields, 0.7)):
+    words = before.lower().split()
+    if words[-1:] == ["rating"] and re.match(r"[-+]?[\d.]", rest):
+        return "a shift has a sign, and a rule of its own: mood=sad | rating +0.3"
+    if words == ["by"]:
+        return "the strength goes on the line of the last side"
+    is_bare = len(words) == 1 and "_IS" in accepted and not rest.startswith(("<", ">", "!"))
+    if is_bare and (near := closest(words[0], Settings._fields, 0.7)):
         return f'did you mean the declaration "{near}"?'
+    if "_IS" in accepted and words[-2:-1] in (["≻"], [">"], ["over"]):
+        return f"each side names the attribute: genre=comedy ≻ genre={words[-1]}"
     if "NUMBER" in accepted and rest.startswith("-"):
         return "a strength cannot be negative; swap the sides"
     for pattern, hint in _HINTS:
@@ -75,6 +86,6 @@ def _hint(before: str, rest: str, accepted: set[str]) -> str:
         return "to go on in the next line, start that line with the sign"
     if not rest and "_BAR" in accepted:
         return 'conditions need "|" and a preference: mood=sad | genre=comedy ≻ genre=war'
-    if re.match(r"[^\s∧∈≻|#)>]", rest) and re.search(r"\w\s*$", before):
+    if re.match(r"[^\s∧∈≻|#)<>]", rest) and re.search(r"\w\s*$", before):
         return 'put a name or value with spaces or signs in double quotes: "on foot"'
     return ""

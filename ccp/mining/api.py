@@ -11,15 +11,17 @@ from ccp.engine.reorder import DEFAULT_FALLBACK, DEFAULT_SIMILARITY
 from ccp.errors import RuleError, TableError, did_you_mean
 from ccp.language.parser import load
 from ccp.mining import layout, provenance
-from ccp.mining.miner import mine_rows, with_scale
+from ccp.mining.miner import mine_rows
 from ccp.mining.report import Report
+from ccp.mining.scale import with_scale
 from ccp.ruleset import RuleSet, by_key
 from ccp.settings import Settings, names
-from ccp.tables.dataset import Dataset, Sources, options_for
+from ccp.tables.dataset import Dataset
 from ccp.tables.reader import TableLike, Tables, read_table
+from ccp.tables.sources import Sources, options_for
 from ccp.tables.survey import survey
 from ccp.tables.table import Table
-from ccp.values import key
+from ccp.values import DEFAULT_UNKNOWN, key
 
 
 def mine(ratings: TableLike, **options: Any) -> RuleSet:
@@ -51,11 +53,10 @@ def mine_report(
     """
     if max_rules is not None and max_rules < 0:
         raise RuleError("max_rules cannot be negative")
-    kept = provenance.hand_written(
-        keep if isinstance(keep, RuleSet) else RuleSet() if keep is None else load(keep)
-    )
+    earlier = keep if isinstance(keep, RuleSet) else RuleSet() if keep is None else load(keep)
+    kept = provenance.hand_written(earlier)
     by_hand = RuleSet(kept)
-    settings = by_hand.settings.overridden(**declarations)
+    settings = _choices(earlier.settings, by_hand.settings).overridden(**declarations)
     kept = layout.without_overridden(
         kept, [name for name, v in declarations.items() if v is not None], settings
     )
@@ -70,8 +71,17 @@ def mine_report(
     sources = Sources.of(tables, settings)
     assert sources.ratings
     rated = sources.ratings
-    found = survey(rated, sources.sides, schema, names(quantities), names(categories))
-    settings = _for_method(with_scale(found.settings, rated.rating))
+    if misplaced := sources.misplaced(schema):
+        raise RuleError(next(iter(misplaced.values())))
+    # In a kept mined file, a column without bands was found to hold categories, or said to.
+    settled = set(map(key, [*(settings.bands or ()), *names(quantities)]))
+    plain = [
+        name
+        for name in _mined_columns(earlier.settings, by_hand.settings)
+        if schema.knows(key(name)) and key(name) not in settled
+    ]
+    found = survey(rated, sources.sides, schema, names(quantities), [*names(categories), *plain])
+    settings = _for_method(with_scale(found.settings, rated))
     dataset = Dataset(Schema(settings, by_hand.rules), sources)
     rows = dataset.history
 
@@ -89,6 +99,21 @@ def mine_report(
         len(mined.general),
         len(mined.individual),
     )
+
+
+def _choices(earlier: Settings, by_hand: Settings) -> Settings:
+    """How a kept file was mined still holds; only what was measured is measured again."""
+    measured = ["step", "mean", "traits", "noise", "doubt", "spread", "taste"]
+    if earlier.unknown == DEFAULT_UNKNOWN and by_hand.unknown is None:
+        measured += ["unknown", "signed"]
+    return earlier._replace(**{name: getattr(by_hand, name) for name in measured})
+
+
+def _mined_columns(earlier: Settings, by_hand: Settings) -> list[str]:
+    ours = {*(by_hand.context or ()), *(by_hand.attributes or ())}
+    return [
+        name for name in (*(earlier.context or ()), *(earlier.attributes or ())) if name not in ours
+    ]
 
 
 def _require_named(table: Table, roles: Mapping[str, str]) -> None:

@@ -9,14 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ccp.data.arrays import Floats, Ints, Ragged, batches, combine, distinct, ints, offsets
-from ccp.data.schema import Schema
-from ccp.engine.prior import OWN_LEVEL, stated_values
+from ccp.engine.prior import OWN_LEVEL
 from ccp.engine.solver import BLOCK_ROWS, Block, Design, solve
 from ccp.engine.tastes import Coding
 from ccp.mining.sample import Dimension, Sample
 from ccp.mining.variances import Variances
-from ccp.rules import Rule
-from ccp.values import fold
 
 TOLERANCE = 1e-3
 # A family of tastes that can explain less than this share of the variance is left out.
@@ -35,13 +32,7 @@ class Personal(NamedTuple):
 class Effects:
     """General effects of every dimension, each user's level and tastes, and added cells."""
 
-    def __init__(
-        self,
-        sample: Sample,
-        variances: Variances,
-        stated: Mapping[str, Sequence[Rule]],
-        schema: Schema,
-    ) -> None:
+    def __init__(self, sample: Sample, variances: Variances) -> None:
         self.sample, rows = sample, sample.rows
         self.variances = variances = _without_idle_tastes(sample, variances)
         self._first = _firsts(sample.dimensions, 1)
@@ -64,12 +55,12 @@ class Effects:
         )
         self._levels = len(taste_prior)
         coding = Coding(personal[0], personal[1], self._levels)
-        masked, sizes = self._stated(stated, schema), np.bincount(rows.user)
+        sizes = np.bincount(rows.user)
         self._general_blocks, self._blocks = general, [*general]
         starts, first, keys, counts = offsets(sizes), len(prior), [], []
         for users in batches(sizes, BLOCK_ROWS):
             start = int(starts[users.start])
-            found, design = coding.design(rows.take(slice(start, starts[users.stop])), masked)
+            found, design = coding.design(rows.take(slice(start, starts[users.stop])))
             self._blocks += [b._replace(first_row=start, first_effect=first) for b in design.blocks]
             first += design.effects
             keys.append(found)
@@ -79,23 +70,6 @@ class Effects:
         self._prior = np.concatenate([prior, taste_prior[self._keys % self._levels]])
         self.values = np.zeros(len(self._prior))
         self._refit()
-
-    def _stated(self, rules: Mapping[str, Sequence[Rule]], schema: Schema) -> Ints:
-        if not rules:
-            return ints([])
-        level = {
-            (fold(dimension.name), key): first + place
-            for dimension, first in self._taste_first.items()
-            for place, key in enumerate(dimension.keys)
-            if dimension.of_items
-        }
-        keys = (
-            number * self._levels + level[value]
-            for number, user in enumerate(self.sample.rows.users)
-            for value in stated_values(rules.get(user, ()), schema)
-            if value in level
-        )
-        return ints(sorted(keys))
 
     def add(self, row: Ints, cell: Ints, start: Floats, variance: float, is_general: bool) -> slice:
         """Fit again with more effects, which are the returned slice of `values`."""
@@ -117,10 +91,6 @@ class Effects:
         ridge = self.variances.noise / np.maximum(self._prior, 1e-12)
         self.values = solve(design, ridge, design.gather(rating), TOLERANCE, start=self.values)
         self.residual = rating - design.spread(self.values)
-
-    @property
-    def intercept(self) -> float:
-        return float(self.values[0])
 
     def general(self, dimension: Dimension) -> Floats:
         return self.values[self._first[dimension] : self._first[dimension] + dimension.size]

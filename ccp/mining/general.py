@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from attrs import evolve
 
-from ccp.data.arrays import Floats, Ints, ints, total
+from ccp.data.arrays import Floats, Ints, Ragged, distinct, find, ints, total
 from ccp.data.rows import Rows
 from ccp.data.schema import ATTRIBUTE, CONTEXT, TRAIT, Schema
 from ccp.engine.scorer import Scorer
@@ -25,9 +25,10 @@ from ccp.values import ITEM
 COST = 5e-4
 # A value is listed only if its squared effect, summed over its ratings, passes a bar. The bar
 # rises with the value's rank, so that thousands of items or actors cannot drown the file.
-RANKS, BARS = (0, 40, 150), (0.003, 0.01, 0.3)
+# Above RATINGS_FOR_RANKS, the ranks grow with the table.
+RANKS, BARS, RATINGS_FOR_RANKS = (0, 40, 150), (0.003, 0.01, 0.3), 4000
 FEW_LEVELS = 12
-ROWS_REFITTED = 30_000
+ROWS_REFITTED, MOST_REFITTED = 30_000, 200
 # How strongly a refitted strength is held to the one that its own effects give.
 ANCHOR = 0.1
 
@@ -42,6 +43,7 @@ class Draft(NamedTuple):
     sides: tuple[tuple[int, ...], ...]
     size: float
     cost: float
+    ratings: int
 
     def rule(self, size: Decimal | float) -> Rule:
         conditions = [Selector(d.name, _members(d, levels)) for d, levels in self.conditions]
@@ -49,12 +51,6 @@ class Draft(NamedTuple):
             return Rule(conditions, shift=size)
         sides = [_members(self.target, side) for side in self.sides]
         return Rule(conditions, [Preference(self.target.name, sides, size)])
-
-    def ratings(self, rows: Rows) -> int:
-        tests = [*self.conditions, *([(self.target, sum(self.sides, ()))] if self.target else [])]
-        return int(
-            np.all([dimension.has(rows, levels) for dimension, levels in tests], axis=0).sum()
-        )
 
 
 def _members(dimension: Dimension, levels: Sequence[int]) -> list[Member]:
@@ -102,20 +98,33 @@ def cut(
         for d in _conditional(effects, found)
     ]
 
+    # A context with thousands of values gives as many rules; all but the first stay as they are.
+    drafts.sort(key=lambda draft: -draft.ratings * draft.size**2)
+    refitted = max(MOST_REFITTED, 0 if most is None else min(most, 5 * MOST_REFITTED))
+    drafts, rest = drafts[:refitted], drafts[refitted : None if most is None else most]
+
     # Strengths are fitted to the model's scores, not to the ratings, which keeps the shrinkage.
     index = (scramble(np.arange(rows.size)) / 2.0**64 < ROWS_REFITTED / rows.size).nonzero()[0]
-    features, target = (
-        _features(drafts, rows.take(index).compact(), schema),
-        effects.general_score()[index],
-    )
+    some = rows.take(index).compact()
+    features = _features(drafts, some, schema)
+    target = effects.general_score()[index] - _scores(rest, some, schema)
     sizes = np.array([draft.size for draft in drafts])
     sizes = _refitted(features, target - (target - features @ sizes).mean(), drafts, most)
-    points = [rounded(size * sample.unit, sample.unit) for size in sizes.tolist()]
-    left = target - features @ np.array(points, float) / sample.unit
+    points = [
+        rounded(size * sample.unit, sample.unit)
+        for size in [*sizes.tolist(), *(d.size for d in rest)]
+    ]
+    left = target - features @ np.array(points[: len(drafts)], float) / sample.unit
     rules = [
-        Found(d.rule(size), d.ratings(rows)) for d, size in zip(drafts, points, strict=True) if size
+        Found(d.rule(size), d.ratings)
+        for d, size in zip(drafts + rest, points, strict=True)
+        if size
     ]
     return General(rules, sample.centre + sample.unit * float(left.mean()), float(left.var()))
+
+
+def _scores(drafts: Sequence[Draft], rows: Rows, schema: Schema) -> Floats:
+    return Scorer([d.rule(round(d.size, 9)) for d in drafts], schema, "weighted").score(rows)[0]
 
 
 def _main(effects: Effects, dimension: Dimension) -> Iterator[Draft]:
@@ -124,7 +133,7 @@ def _main(effects: Effects, dimension: Dimension) -> Iterator[Draft]:
     if dimension.size <= FEW_LEVELS:
         # Then 0 is the average rating, which is also the best guess where the value is unknown.
         values = values - counts @ values / counts.sum()
-    return _drafts((), dimension, np.arange(dimension.size), values, counts, rows.size, COST)
+    return _drafts((), dimension, np.arange(dimension.size), values, counts, rows, rows.size, COST)
 
 
 def _of_items(effects: Effects, by_attribute: Sequence[Draft], schema: Schema) -> Iterator[Draft]:
@@ -141,8 +150,7 @@ def _of_items(effects: Effects, by_attribute: Sequence[Draft], schema: Schema) -
         every,
         np.zeros(len(every)),
     )
-    rules = [draft.rule(round(draft.size, 9)) for draft in by_attribute]
-    left = -Scorer(rules, schema, "weighted").score(each)[0]
+    left = -_scores(by_attribute, each, schema)
     for dimension in sample.of_kind(ATTRIBUTE):
         left += total(
             dimension.levels.owners, effects.general(dimension)[dimension.levels.values], len(every)
@@ -152,7 +160,7 @@ def _of_items(effects: Effects, by_attribute: Sequence[Draft], schema: Schema) -
     values = effects.general(item) + total(item.single, rated * left, item.size) / np.maximum(
         counts, 1
     )
-    return _drafts((), item, np.arange(item.size), values, counts, rows.size, COST)
+    return _drafts((), item, np.arange(item.size), values, counts, rows, rows.size, COST)
 
 
 def _conditional(effects: Effects, found: Interaction) -> Iterator[Draft]:
@@ -160,20 +168,30 @@ def _conditional(effects: Effects, found: Interaction) -> Iterator[Draft]:
     _, *levels, target = np.unravel_index(keys, family.shape(rows))
     counts = np.bincount(found.cells(rows)[1], minlength=len(keys))
     situations = list(zip(*(level.tolist() for level in levels), strict=True))
-    for situation, group in groupby(range(len(situations)), situations.__getitem__):
-        at = list(group)
+    row, key = family._replace(target=None).cells(rows)
+    in_situation = Ragged.grouped(
+        *find(distinct(keys // family.shape(rows)[-1]), key)[::-1], len(set(situations))
+    )
+    for number, (situation, group) in enumerate(groupby(range(len(keys)), situations.__getitem__)):
+        at, inside = list(group), rows.take(row[in_situation[number]])
         conditions = tuple(
             (d, (level,)) for d, level in zip(family.conditions, situation, strict=True)
         )
         # A rule for a rare context is judged partly within that context, but must beat chance.
-        share = Draft(conditions, None, (), 0, 0).ratings(rows) / rows.size
-        cost = max(COST * share**0.5, 4 / rows.size)
+        cost = max(COST * (inside.size / rows.size) ** 0.5, 4 / rows.size)
         if family.target:
             yield from _drafts(
-                conditions, family.target, target[at], values[at], counts[at], rows.size, cost
+                conditions,
+                family.target,
+                target[at],
+                values[at],
+                counts[at],
+                inside,
+                rows.size,
+                cost,
             )
         else:
-            yield Draft(conditions, None, (), float(values[at[0]]), cost)
+            yield Draft(conditions, None, (), float(values[at[0]]), cost, inside.size)
 
 
 def _drafts(
@@ -182,23 +200,41 @@ def _drafts(
     levels: Ints,
     values: Floats,
     counts: Floats,
-    rows: int,
+    inside: Rows,
+    ratings: int,
     cost: float,
 ) -> Iterator[Draft]:
+    """`inside` are the rows under the conditions, of all `ratings`."""
     worth = counts * values**2
-    listed = worth >= np.interp((-worth).argsort(kind="stable").argsort(), RANKS, BARS)
+    rank = (-worth).argsort(kind="stable").argsort() / max(1, ratings / RATINGS_FOR_RANKS)
+    listed = worth >= np.interp(rank, RANKS, BARS)
     levels = levels[listed]
-    tier, step = tiers(values[listed], counts[listed] / rows, cost)
+    tier, step = tiers(values[listed], counts[listed] / ratings, cost)
 
     def side(of: int) -> tuple[int, ...]:
         return tuple(levels[tier == of].tolist()) if of else ()
 
     if dimension.of_items:
         for ladder, steps in ladders(tier):
-            yield Draft(conditions, dimension, tuple(map(side, ladder)), step * steps, cost)
+            sides = tuple(map(side, ladder))
+            yield Draft(
+                conditions,
+                dimension,
+                sides,
+                step * steps,
+                cost,
+                dimension.rows_with(inside, sum(sides, ())),
+            )
     else:
         for of in sorted(set(tier.tolist()) - {0}):
-            yield Draft(((dimension, side(of)),), None, (), step * of, cost)
+            yield Draft(
+                ((dimension, side(of)),),
+                None,
+                (),
+                step * of,
+                cost,
+                dimension.rows_with(inside, side(of)),
+            )
 
 
 def _features(drafts: Sequence[Draft], rows: Rows, schema: Schema) -> Floats:

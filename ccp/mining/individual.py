@@ -6,8 +6,9 @@ Fainter ones are not lost: the engine derives them from the user's history.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, zip_longest
+from statistics import fmean
 
 import numpy as np
 
@@ -18,11 +19,14 @@ from ccp.mining.general import Found
 from ccp.mining.interactions import Family, Interaction
 from ccp.mining.sample import Dimension, Sample
 from ccp.mining.tiers import rounded
-from ccp.rules import OTHERS, Preference, Rule, Selector
+from ccp.rules import Preference, Rule, Selector
 
 # In standard deviations of the ratings: the least taste written, and the width of a tier.
 LEAST_TASTE = 0.25
 TIER_WIDTH = 0.25
+
+# Levels with their effects.
+Tastes = list[tuple[int, float]]
 
 
 def cut(effects: Effects, interactions: Sequence[Interaction], wanted: Flags) -> list[Found]:
@@ -71,20 +75,22 @@ def _rules(sample: Sample, cells: Interaction, wanted: Flags) -> Iterator[tuple[
             yield user[number], Found(rule, int(ratings[number]))
 
 
-def _preferences(
-    target: Dimension, tastes: list[tuple[int, float]], unit: float
-) -> list[Preference]:
+def _preferences(target: Dimension, tastes: Tastes, unit: float) -> list[Preference]:
     """One preference for each size of taste: its liked values over its disliked ones."""
-    by_size: defaultdict[int, list[tuple[int, float]]] = defaultdict(list)
+    by_size: defaultdict[int, Tastes] = defaultdict(list)
     for level, effect in tastes:
         by_size[int(abs(effect) / TIER_WIDTH)].append((level, effect))
     preferences = []
     for _, tier in sorted(by_size.items(), reverse=True):
-        liked = [target.members[level] for level, effect in tier if effect > 0]
-        disliked = [target.members[level] for level, effect in tier if effect < 0]
-        size = sum(abs(effect) for _, effect in tier) / len(tier) * (2 if liked and disliked else 1)
-        if strength := rounded(size * unit, unit):
-            preferences.append(
-                Preference(target.name, [liked or OTHERS, disliked or OTHERS], strength)
-            )
+        liked = [taste for taste in tier if taste[1] > 0]
+        disliked = [taste for taste in tier if taste[1] < 0]
+        # A side counts once however many of an item's values it holds, but tastes add up.
+        apart: Iterable[tuple[Tastes, Tastes]] = zip_longest(
+            ([t] for t in liked), ([t] for t in disliked), fillvalue=[]
+        )
+        for sides in apart if target.is_many_valued else [(liked, disliked)]:
+            sizes = [abs(effect) for side in sides for _, effect in side]
+            if strength := rounded(fmean(sizes) * (2 if all(sides) else 1) * unit, unit):
+                members = [[target.members[level] for level, _ in side] for side in sides]
+                preferences.append(Preference(target.name, members, strength))
     return preferences

@@ -73,6 +73,8 @@ def compose(mined: Mined, kept: Sequence[Statement], ratings: int) -> RuleSet:
         lines += [statement, *own.pop(user, [])]
     for user, rules in own.items():
         lines += [BLANK, Section(user), *rules]
+    if any(isinstance(line, Section) for line in lines):
+        lines += _heading("General rules go above the first [user …], not here.")
     return RuleSet(lines)
 
 

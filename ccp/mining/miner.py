@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
 from decimal import Decimal
-from math import gcd
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ccp.data.arrays import Floats
 from ccp.data.rows import Rows
 from ccp.data.schema import Schema
 from ccp.engine.scorer import Scorer
@@ -19,12 +17,8 @@ from ccp.mining.general import Found
 from ccp.mining.sample import Sample
 from ccp.mining.tiers import rounded
 from ccp.rules import Rule
-from ccp.settings import DEFAULT_SCALE, Settings
+from ccp.settings import Settings
 from ccp.values import exact
-
-# With fewer ratings than this, the ends of the scale may just not have been used yet.
-FEW_RATINGS = 30
-MOST_STEPS = 1000
 
 
 class Mined(NamedTuple):
@@ -43,10 +37,9 @@ def mine_rows(
 ) -> Mined:
     """Mine what the `kept` rules leave unexplained. `users` limits the individual rules."""
     settings = schema.settings
-    scorer = Scorer(kept if settings.method == "weighted" else (), schema, "weighted")
-    unexplained = (
-        rows.rating - scorer.score(rows)[0].round(9) if scorer.weighted and kept else rows.rating
-    )
+    unexplained = rows.rating
+    if kept and settings.method == "weighted":
+        unexplained = unexplained - Scorer(kept, schema, "weighted").score(rows)[0].round(9)
     sample = Sample.of(rows._replace(rating=unexplained + 0.0), schema)
     if not sample.unit:
         constant = exact(round(sample.centre, 9))
@@ -54,7 +47,7 @@ def mine_rows(
     progress("Learning what matters")
     learned = variances.learn(sample)
     progress("Fitting the effects")
-    effects = Effects(sample, learned, scorer.by_user, schema)
+    effects = Effects(sample, learned)
     progress("Searching for conditions")
     found = interactions.search(effects)
     progress("Writing rules")
@@ -98,26 +91,3 @@ def _shift(settings: Settings, mean: Decimal, rows: Rows) -> list[Found]:
     if settings.mean is None or settings.method == "reorder" or mean == exact(settings.mean):
         return []
     return [Found(Rule(shift=mean - exact(settings.mean)), rows.size)]
-
-
-def with_scale(settings: Settings, ratings: Floats) -> Settings:
-    """The scale and its step, as far as they are not declared."""
-    values = [exact(value) for value in np.unique(ratings)[: MOST_STEPS + 1].tolist()]
-    low, high = float(ratings.min()), float(ratings.max())
-    if low >= 1 and high <= 10:
-        low, high = (
-            1.0,
-            max(high, DEFAULT_SCALE[1] if len(ratings) < FEW_RATINGS or high in (1, 4) else high),
-        )
-    elif low == high:
-        low, high = min(low, 0.0), max(high, 1.0)
-    scale = settings.scale or (low, high)
-    digits = max(-int(value.as_tuple().exponent) for value in [*values, exact(scale[0])])
-    step = (
-        gcd(10**digits, *(int((value - exact(scale[0])).scaleb(digits)) for value in values))
-        / 10**digits
-    )
-    step = max(step, 10.0 ** np.floor(np.log10((scale[1] - scale[0]) / MOST_STEPS)))
-    return settings._replace(
-        scale=scale, step=settings.step or (None if step == 1 else float(f"{step:.6g}"))
-    )

@@ -69,6 +69,8 @@ class Report(NamedTuple):
         width = min(max(len(name) for name, _, _ in rows), 24)
         for name, role, detail in rows:
             yield _wrapped(f"  {name:{width}}  {role:9}  {detail}".rstrip(), width + 15)
+        if any(c.role == ASIDE and not c.detail.startswith("not among") for c in self.columns):
+            yield "To use a column that is set aside, name it in --context or --attributes."
         yield from (_wrapped(f"Note: {note}") for note in self.notes)
         if settings.method == "weighted" and settings.context:
             matter = self.contexts()

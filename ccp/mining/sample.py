@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ccp.data.arrays import Flags, Floats, Ints, Ragged, ints, renumber, representatives, total
+from ccp.data.arrays import Floats, Ints, Ragged, ints, renumber, representatives, total
 from ccp.data.bands import Bands
 from ccp.data.rows import Entities, Rows
 from ccp.data.schema import ATTRIBUTE, CONTEXT, TRAIT, Schema
@@ -44,6 +44,7 @@ class Dimension:
         )
         self.of_items = kind in (ATTRIBUTE, ITEM)
         self.size = len(members)
+        self.is_many_valued = bool(levels.sizes.max(initial=0) > 1)
 
     def entity(self, rows: Rows) -> Ints:
         return rows.item if self.of_items else rows.context
@@ -71,12 +72,12 @@ class Dimension:
         per_entity = np.bincount(self.entity(rows), minlength=len(self.levels))
         return total(self.levels.values, per_entity[self.levels.owners], self.size)
 
-    def has(self, rows: Rows, levels: Sequence[int]) -> Flags:
-        """Whether each row has any of these levels."""
+    def rows_with(self, rows: Rows, levels: Sequence[int]) -> int:
+        """How many rows have any of these levels."""
         wanted, found = np.zeros(self.size, bool), np.zeros(len(self.levels), bool)
         wanted[list(levels)] = True
         found[self.levels.owners[wanted[self.levels.values]]] = True
-        return found[self.entity(rows)]
+        return int(np.count_nonzero(found[self.entity(rows)]))
 
 
 class Sample(NamedTuple):

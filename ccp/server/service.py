@@ -16,6 +16,7 @@ from ccp.server.live import Live
 
 MAX_QUERIES, MAX_EXPLAINED, MAX_RANKED = 10_000, 100, 10_000
 SMALL_BODY = 4096
+_PLAIN_KEYS = {"user", "context", "item"}
 
 Answer = Callable[[Model, bytes, Mapping[str, str]], Any]
 
@@ -28,17 +29,16 @@ def add_routes(app: FastAPI, live: Live) -> None:
         body, version = await body_of(request), live.current
         options = request.query_params if request.scope["query_string"] else {}
 
+        headers = {"X-Rules-Version": version.name}
+
         def work() -> Response:
-            return reply(
-                answer(version.model, body, options), 200, {"X-Rules-Version": version.name}
-            )
+            return reply(answer(version.model, body, options), 200, headers)
 
         if len(body) > SMALL_BODY:
             return await to_thread.run_sync(work, limiter=large)
         # A plain look-up takes less time than handing it to a thread would.
-        is_plain = not options and b"explain" not in body and b"history" not in body
-        if is_plain and answer is _evaluate and version.model.method == "weighted":
-            return work()
+        if answer is _evaluate and not options and (query := _look_up(version.model, body)):
+            return reply(version.model.predict(query).to_dict(), 200, headers)
         return await to_thread.run_sync(work)
 
     @app.post("/eval", openapi_extra=openapi.EVAL)
@@ -55,6 +55,13 @@ def add_routes(app: FastAPI, live: Live) -> None:
     async def health() -> Response:
         """The version of the rules in use, and what is wrong with the file, if anything."""
         return reply(live.health())
+
+
+def _look_up(model: Model, body: bytes) -> dict[str, Any] | None:
+    """The query, if it is a single one whose answer needs no fitting and no list."""
+    queries, _, single = document(body)
+    is_plain = single and isinstance(queries[0], dict) and queries[0].keys() <= _PLAIN_KEYS
+    return queries[0] if is_plain and model.method == "weighted" else None
 
 
 def _evaluate(model: Model, body: bytes, options: Mapping[str, str]) -> Any:

@@ -22,9 +22,9 @@ from ccp.study import measures, protocols, significance
 from ccp.study.coded import code
 from ccp.study.peers import PEERS, TooLarge
 from ccp.study.results import OURS, Results, Run
-from ccp.tables.dataset import options_for
 from ccp.tables.ratings import Ratings, read_ratings
 from ccp.tables.reader import TableLike, Tables, read_table
+from ccp.tables.sources import options_for
 from ccp.tables.table import Table
 from ccp.values import key
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from copy import copy
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,52 +13,13 @@ from ccp.data.rows import Entities, Rows
 from ccp.data.schema import Schema
 from ccp.engine.estimates import TableSummary
 from ccp.errors import TableError, counted, listed
-from ccp.settings import Settings
 from ccp.tables import names
 from ccp.tables.encoding import entities
-from ccp.tables.header import Options
 from ccp.tables.lookup import Catalog, Lookup
-from ccp.tables.ratings import Ratings, ids, read_ratings
-from ccp.tables.reader import Tables
+from ccp.tables.ratings import ids
+from ccp.tables.sources import Sources
 from ccp.tables.table import Column, Table
 from ccp.values import key
-
-
-def options_for(schema: Schema, encoding: str | None = None, sheet: str | None = None) -> Options:
-    settings = schema.settings
-    expected = [*(settings.roles or {}).values(), *schema.context, *schema.attributes]
-    return Options(encoding, sheet, settings.header, expected)
-
-
-class Sources(NamedTuple):
-    """The ratings, and the side tables by role."""
-
-    ratings: Ratings | None
-    sides: Mapping[str, list[Lookup]]
-
-    @classmethod
-    def of(cls, tables: Tables, settings: Settings) -> Sources:
-        ratings, items, users = tables
-        rated = None if ratings is None else read_ratings(ratings, settings)
-        roles = rated.roles if rated else settings.roles
-        sides = {
-            role: [Lookup.of_side_table(table, role, roles) for table in side]
-            for role, side in (("item", items), ("user", users))
-        }
-        return cls(rated, sides)
-
-    def notes(self) -> list[str]:
-        if not self.ratings:
-            return []
-        notes, (table, user, item, _, _, skipped) = [], self.ratings
-        if skipped:
-            notes.append(f"{table.name}: skipped {counted(skipped, 'row')} without a rating")
-        for role, rated in (("item", item), ("user", user)):
-            for lookup in self.sides[role]:
-                if lacking := sum(cell not in lookup.index for cell in rated.cells):
-                    what = counted(lacking, role)
-                    notes.append(f"{lookup.name} lacks {what} with ratings; kept, as unknown")
-        return notes
 
 
 class Dataset:
@@ -155,20 +115,23 @@ class Dataset:
             raise TableError(f'{table.name}: unknown column "{typo[0]}"; did you mean "user"?')
         user, item = (ids(table, column) if column else nobody for column in (user, item))
         rows = self._rows(table, columns, user, item, np.zeros(len(table)))
-        notes = self.lacking(rows, table.name)
-        needs_tables = (
-            self.schema.used.keys() & self.schema.attributes.keys()
-            and not self._feeding(columns, self._attributes)
-        )
-        if (
-            needs_tables
-            and not notes
-            and (new := sum(not self.items.knows(str(i)) for i in item.cells))
-        ):
-            notes.append(
-                f"no table gives the attributes of {counted(new, 'item')}; read as unknown"
+        if "" in item.cells and item.name:
+            known = np.array([bool(fact.value) for fact in rows.items.facts], bool)
+            blank = (
+                total(rows.items.members.owners, known[rows.items.members.values], len(rows.items))
+                == 0
             )
-        return rows, user, item, notes
+            if blank[rows.item].any():
+                line = table.lines[blank[rows.item].argmax()]
+                raise TableError(
+                    f"{table.name}, line {line}: a query needs an item, or its attributes"
+                )
+        notes = self.lacking(rows, table.name)
+        in_use = self.schema.used.keys() & self.schema.attributes.keys()
+        if in_use and not notes and not self._feeding(columns, self._attributes):
+            new = sum(not self.items.knows(str(cell)) for cell in item.cells)
+            notes += [f"no table gives the attributes of {counted(new, 'item')}"] if new else []
+        return rows, user, item, [*table.notes, *notes]
 
     def _rows(
         self,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
@@ -44,8 +44,20 @@ def read(text: str, name: str, options: header.Options) -> Table:
         breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
         within = frame.select(breaks).to_series().to_numpy().astype(np.intp)
         lines += within.cumsum() - within
-    columns = (with_plain_numbers(c, separator != ",") for c in encode(frame, names))
-    return Table(name, columns, lines)
+        for row in within.nonzero()[0].tolist():
+            _refuse_swallowed_rows(frame.row(row), separator, f"{name}, line {lines[row]}")
+    columns, notes = with_plain_numbers(encode(frame, names), separator)
+    return Table(name, columns, lines, notes=[f"{name}: {note}" for note in notes])
+
+
+def _refuse_swallowed_rows(cells: Sequence[str | None], separator: str, place: str) -> None:
+    """A quote in one row and another further down make one cell of all that lies between."""
+    for cell in filter(None, cells):
+        inner = cell.split("\n")[1:]
+        if inner and all(
+            line.count(separator) >= len(cells) - 2 > 0 for line in inner[:-1] or inner
+        ):
+            raise TableError(f"{place}: a quote is not closed, and takes in the rows below it")
 
 
 def _one_character(text: str, separator: str) -> tuple[str, str]:
@@ -99,6 +111,7 @@ def _rewritten(text: str, separator: str, width: int, skipped: int, name: str) -
                 )
             writer.writerow(cells[:width])
             line = skipped + reader.line_num + 1
-    except csv.Error as error:
-        raise TableError(f"{name}, line {line}: a quote is not closed properly ({error})") from None
+    except csv.Error:
+        cause = 'a quote is not closed, or stands inside a value without being doubled ("")'
+        raise TableError(f"{name}, line {line}: {cause}") from None
     return clean.getvalue()

@@ -13,7 +13,7 @@ from ccp import files
 from ccp.errors import TableError, did_you_mean, listed
 from ccp.tables import header, records
 from ccp.tables.table import Column, Table, refuse_too_wide
-from ccp.values import key
+from ccp.values import canonical, key
 
 
 def encode(frame: pl.DataFrame, names: Sequence[str]) -> list[Column]:
@@ -93,7 +93,25 @@ def read_excel(data: bytes, name: str, options: header.Options) -> Table:
     names, above = header.locate(tops[best[0]], options, name)
     refuse_too_wide(len(names), name)
     body = sheets[best[0]].slice(above)
-    return Table(name, encode(_numbered(body), names), np.arange(body.height) + above + 1)
+    return Table(
+        name,
+        map(_as_excel_holds, encode(_numbered(body), names)),
+        np.arange(body.height) + above + 1,
+    )
+
+
+def _as_excel_holds(column: Column) -> Column:
+    """Excel's numbers are floats. Long ones are marked so: as ids, they have lost digits."""
+    long = {
+        cell
+        for cell in column.cells
+        if isinstance(cell, str) and len(cell) > 16 and cell.isdecimal()
+    }
+    if not long or any(canonical(float(cell)) != cell for cell in long):
+        return column
+    return column._replace(
+        originals=[float(str(cell)) if cell in long else cell for cell in column.cells]
+    )
 
 
 def _numbered(frame: pl.DataFrame) -> pl.DataFrame:

@@ -67,5 +67,6 @@ def locate(rows: Sequence[Sequence[str]], options: Options, name: str) -> tuple[
     shown = printable(", ".join(cells)[:60])
     raise TableError(
         f"{name}, line {found.row + 1}: there is no header above the data ({shown}). Name its "
-        f"{len(cells)} columns in order, as in --columns user,item,rating"
+        f"{len(cells)} columns in order, as in --columns user,item,rating, "
+        f"or for a side table, {name}#item,genre"
     )

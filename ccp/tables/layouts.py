@@ -34,7 +34,7 @@ def _from_binary(table: Table) -> Table:
         values = [column.name.split(":", 1)[1] for column in columns]
         cells: list[Cell] = [tuple(values[i] for i in on[:, row].nonzero()[0]) for row in rows]
         plain.append(Column(columns[0].name.split(":")[0], cells, codes))
-    return Table(table.name, plain, table.lines, (table, np.arange(len(table))))
+    return Table(table.name, plain, table.lines, (table, np.arange(len(table))), table.notes)
 
 
 def _from_loose(table: Table) -> Table:
@@ -68,4 +68,4 @@ def _from_loose(table: Table) -> Table:
         for folded, name in names.items()
         if folded not in ("", "na")
     ]
-    return Table(table.name, columns, table.lines[rows], (table, ints(rating_of)))
+    return Table(table.name, columns, table.lines[rows], (table, ints(rating_of)), table.notes)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -19,8 +19,10 @@ from ccp.values import key
 class Lookup:
     """Columns with a row for each id. Several rows for one id give it several values."""
 
-    def __init__(self, name: str, ids: Column, columns: Mapping[str, Column]) -> None:
-        self.name, self.ids = name, ids
+    def __init__(
+        self, name: str, ids: Column, columns: Mapping[str, Column], notes: Sequence[str] = ()
+    ) -> None:
+        self.name, self.ids, self.notes = name, ids, notes
         self.index = {str(cell): row for row, cell in enumerate(ids.cells) if cell}
         self.columns = {name: _per_id(ids, column) for name, column in columns.items()}
 
@@ -29,7 +31,7 @@ class Lookup:
         id_column = names.find(table, role, named) or table.columns.get("id")
         id_column = id_column or names.require(table, role, named)
         rest = {name: c for name, c in table.columns.items() if name != key(id_column.name)}
-        return cls(table.name, ids(table, id_column), rest)
+        return cls(table.name, ids(table, id_column), rest, table.notes)
 
     def rows(self, wanted: Column) -> Ints:
         """For each of the wanted ids, its row here; -1 is a last row that is empty."""

@@ -11,9 +11,10 @@ import numpy as np
 from ccp.data import timestamps
 from ccp.data.arrays import Ints, ints, renumber, total
 from ccp.data.schema import Schema
+from ccp.settings import DATE_ORDERS
 from ccp.tables.encoding import by_the_hour
 from ccp.tables.table import Column
-from ccp.values import fold, number
+from ccp.values import amount, fold
 
 # Chance alone must give this many clashes before their absence shows that a column is fixed.
 ENOUGH_CLASHES = 3
@@ -42,13 +43,16 @@ class Profile:
 
     def _date_orders(self) -> list[str]:
         """The readings under which every cell is a date."""
-        orders = ["ymd", "dmy", "mdy", *(["unix"] if self.words & _TIME_WORDS else [])]
         known = (v for cell in self.column.cells for v in self._schema.values(self.source, cell))
         first = next(known, "")
-        orders = [order for order in orders if timestamps.read(first, order)]
+        # Plain numbers are dates only under a name that says so, or as 13 digits of milliseconds.
+        may_be = (
+            self.words & _TIME_WORDS or not amount(first) or (len(first), first[0]) == (13, "1")
+        )
+        orders = [order for order in DATE_ORDERS if may_be and timestamps.read(first, order)]
         cells = by_the_hour(self.column).cells if orders else []
         texts = [value for cell in cells for value in self._schema.values(self.source, cell)]
-        for order in "ymd", "unix":
+        for order in "ymd", "unix", "excel":
             if order in orders and all(timestamps.read(text, order) for text in texts):
                 return [order]
         return [
@@ -82,12 +86,13 @@ class Profile:
 
     @cached_property
     def numbers(self) -> dict[str, Decimal] | None:
-        """Each value as a number, if all are."""
-        found = {}
+        """The values that are numbers, if all are but for a stray word such as "TBD"."""
+        found, strays = {}, 0
         for value in self.values:
-            if (quantity := number(value)) is None:
+            if (quantity := amount(value)) is not None:
+                found[value] = quantity
+            elif (strays := strays + 1) > len(self.values) // 10:
                 return None
-            found[value] = quantity
         return found or None
 
     def is_fixed(self, owner: Ints) -> bool | None:
@@ -136,7 +141,7 @@ class Profile:
 
     def _quantity(self, value: str) -> Decimal | None:
         time = timestamps.read(value, self.date_orders[0]) if self.date_orders else None
-        return Decimal(time[0].year) if time else number(value)
+        return Decimal(time[0].year) if time else amount(value)
 
 
 def _clashes(codes: Ints, owner: Ints) -> int:

@@ -47,6 +47,7 @@ def rating_value(written: str, settings: Settings) -> float:
     if not low <= float(value) <= high:
         raise ValueError(
             f"the rating {written[:40]} is outside the scale {canonical(low)}..{canonical(high)}"
+            + ("; if it is right, widen the scale declaration" if settings.scale else "")
         )
     return float(value)
 

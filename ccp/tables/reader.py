@@ -11,6 +11,7 @@ import numpy as np
 
 from ccp import files, jsontext
 from ccp.errors import TableError
+from ccp.settings import names
 from ccp.tables import layouts, records
 from ccp.tables.header import Options
 from ccp.tables.table import Table, text
@@ -40,7 +41,10 @@ class Tables(NamedTuple):
 
 
 def read_table(source: TableLike, options: Options | None = None) -> Table:
-    """Read a table once, to use it for several models. `book.xlsx#Films` picks a sheet."""
+    """Read a table once, to use it for several models.
+
+    `book.xlsx#Films` picks a sheet, and `films.dat#item,title` names the columns.
+    """
     if isinstance(source, Table):
         return source
     if isinstance(source, str | os.PathLike):
@@ -74,9 +78,12 @@ def _read_several(sources: TableLike | None, options: Options | None = None) -> 
 
 def read_file(path: files.PathLike, options: Options) -> Table | jsontext.Document:
     """The content decides the format, so that a pipe or a wrong ending does no harm."""
-    book, _, sheet = os.fspath(path).rpartition("#")
+    book, _, part = os.fspath(path).rpartition("#")
     if book and not os.path.lexists(path) and Path(book).is_file():
-        path, options = book, options._replace(sheet=sheet)
+        path, options = (
+            book,
+            options._replace(header=names(part)) if "," in part else options._replace(sheet=part),
+        )
     name = files.display_name(path)
     is_json = name.lower().endswith((".json", ".jsonl", ".ndjson"))
     if name.lower().endswith(".ccp"):

@@ -61,6 +61,8 @@ def from_records(records: Sequence[Any], name: str, lines: Sequence[int] | None 
                 refuse_too_wide(len(values) + 1, name)
                 values[folded] = (str(field), [None] * len(records))
             values[folded][1][row] = value
+    if any(list(record) != list(records[0]) for record in records):
+        values = dict(sorted(values.items()))  # or else the order of the rows would decide
     try:
         return Table(name, [column(*named) for named in values.values()], ints(lines))
     except TableError as error:

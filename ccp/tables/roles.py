@@ -18,7 +18,16 @@ FEW_VALUES = 8
 # Below this many rows, chance makes a column look unique, or tied to the rating.
 ENOUGH_ROWS = 20
 
-_RATING_WORDS = {"rating", "ratings", "stars", "score", "liked", "prediction", "predicted"}
+_RATING_WORDS = {
+    "rating",
+    "ratings",
+    "stars",
+    "score",
+    "liked",
+    "prediction",
+    "predicted",
+    "sentiment",
+}
 _AVERAGE_WORDS = {"avg", "average", "mean"}
 _TEXT_WORDS = {"review", "comment", "comments", "text", "description", "notes", "summary"}
 _LABEL_WORDS = {"title", "name", "address", "url", "email", "phone"}
@@ -136,6 +145,12 @@ def _leaks(profile: Profile, role: str, ratings: Ratings) -> bool:
     codes, rating = profile.codes[known], ratings.rating[known]
     if role != CONTEXT or len(codes) < ENOUGH_ROWS or len(profile.values) < 2 or not rating.std():
         return False
+    # A few words, such as sun and rain, may really decide the rating; no leak looks like that.
+    is_yes_or_no = profile.values <= _YES_OR_NO
+    if profile.words & _CONTEXT_WORDS or not (
+        is_yes_or_no or profile.numbers or len(profile.values) > 3
+    ):
+        return False
     counts = np.bincount(codes)
     means = total(codes, rating, len(counts)) / np.maximum(counts, 1)
     freedom = len(codes) - np.count_nonzero(counts)
@@ -150,4 +165,4 @@ def _leaks(profile: Profile, role: str, ratings: Ratings) -> bool:
     np.maximum.at(high, codes, rating)
     order = means.argsort()[counts[means.argsort()] > 0]
     apart = (high[order[:-1]] < low[order[1:]]).all()
-    return bool(apart and counts[order].min() >= ENOUGH_ROWS // 4 and profile.values <= _YES_OR_NO)
+    return bool(apart and counts[order].min() >= ENOUGH_ROWS // 4 and is_yes_or_no)

@@ -12,7 +12,7 @@ import numpy as np
 from ccp.data import timestamps
 from ccp.data.arrays import combine
 from ccp.data.schema import ATTRIBUTE, CONTEXT, TRAIT, Schema, stem
-from ccp.errors import TableError, did_you_mean
+from ccp.errors import TableError, closest, did_you_mean, listed
 from ccp.ruleset import by_key
 from ccp.settings import Settings
 from ccp.tables import roles
@@ -108,8 +108,8 @@ class _Surveyor:
             or (name not in sources and self._is_one_list(name, group))
             for profile in group
         }
-        for name, listed in (self.schema.settings.merge or {}).items():
-            merged |= dict.fromkeys(map(fold, listed), name)
+        for name, columns in (self.schema.settings.merge or {}).items():
+            merged |= dict.fromkeys(map(fold, columns), name)
         groups: defaultdict[str, list[Profile]] = defaultdict(list)
         for profile in profiles:
             groups[merged.get(profile.source, profile.name or profile.source)].append(profile)
@@ -145,8 +145,13 @@ class _Surveyor:
         elif first.date_orders and (fold(name) not in self.categories):
             names, detail = self._add_timestamp(first, role)
         elif self._is_quantity(first):
-            cuts = self.derived["bands"][name] = first.cuts()
+            declared = {fold(n): cuts for n, cuts in (self.schema.settings.bands or {}).items()}
+            cuts = declared.get(first.source) or self.derived["bands"].setdefault(
+                name, first.cuts()
+            )
             detail = f"a quantity, in {len(cuts) + 1} ranges"
+            if texts := sorted(first.values.difference(first.numbers or ())):
+                detail += f", and the text {listed(texts, most=3)}"
         elif first.is_many_valued:
             detail += ", several to a row"
         elif first.numbers and values > roles.FEW_VALUES:
@@ -180,14 +185,11 @@ class _Surveyor:
 
     def _is_quantity(self, profile: Profile) -> bool:
         if profile.source in self.quantities and not profile.numbers:
-            raise TableError(
-                f'"{profile.name}" cannot be a quantity: not all its values are numbers'
-            )
-        if profile.source in self.categories or profile.source in by_key(
-            self.schema.settings.bands
-        ):
+            raise TableError(f'"{profile.name}" cannot be a quantity: its values are not numbers')
+        if profile.source in self.categories:
             return False
-        return profile.source in self.quantities or roles.is_quantity(profile)
+        declared = self.quantities.keys() | by_key(self.schema.settings.bands)
+        return profile.source in declared or roles.is_quantity(profile)
 
     def _add_timestamp(self, profile: Profile, role: str) -> tuple[list[str], str]:
         name = profile.name
@@ -216,6 +218,11 @@ class _Surveyor:
             if fold(name) not in found and fold(name) not in self.schema.used:
                 near = did_you_mean(name, [*in_tables, *found.values()])
                 raise TableError(f'{self.ratings.table.name} has no column "{name}" to use{near}')
+        for column, name in self.schema.used.items():
+            if column not in found and (meant := closest(name, found.values(), 0.8)):
+                raise TableError(
+                    f'the kept rules use "{name}", which no table has; did you mean "{meant}"?'
+                )
         # What only hand-written rules name is declared too, so that the file passes `check`.
         times = by_key(self.derived["timestamp"])
         context += [n for k, n in self.schema.context.items() if k not in found and k not in times]

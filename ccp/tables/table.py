@@ -16,7 +16,7 @@ MAX_COLUMNS = 2000
 
 
 class Column(NamedTuple):
-    """`codes` index `cells`. `originals` are the cells as a caller's frame had them."""
+    """`codes` index `cells`. `originals` are the cells as the caller had them."""
 
     name: str
     cells: list[Cell]
@@ -68,8 +68,9 @@ class Table:
         columns: Iterable[Column],
         lines: Ints,
         source: tuple[Table, Ints] | None = None,
+        notes: Sequence[str] = (),
     ) -> None:
-        self.name, self.lines, self.source = name, lines, source
+        self.name, self.lines, self.source, self.notes = name, lines, source, notes
         self.columns: dict[str, Column] = {}
         for place, column in enumerate(columns, 1):
             name_key = key(column.name) or f"column {place}"
@@ -86,7 +87,12 @@ class Table:
         return [column.name for column in self.columns.values() if column.name]
 
     def take(self, index: Ints) -> Table:
-        return Table(self.name, (c.take(index) for c in self.columns.values()), self.lines[index])
+        return Table(
+            self.name,
+            (c.take(index) for c in self.columns.values()),
+            self.lines[index],
+            notes=self.notes,
+        )
 
     def fault(self, column: Column, cell: int, cause: str) -> TableError:
         """An error at the first row that has this cell."""
