@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 
+from ccp.data.rows import Fact
 from ccp.data.schema import Cell, Schema
 from ccp.engine.scorer import Scorer
-from ccp.errors import closest
+from ccp.errors import closest, listed
 from ccp.rules import Member, Range
-from ccp.ruleset import mentions
+from ccp.ruleset import attribute_names, context_names, mentions
 from ccp.tables.dataset import Dataset
 from ccp.values import amount, fold, key
 
@@ -22,7 +23,20 @@ class Doubts:
     def __init__(self, dataset: Dataset, scorer: Scorer) -> None:
         self._history, self._scorer = dataset.history, scorer
         self._users = {*self._history.users, *scorer.by_user, ""}
-        self.of_cells = lru_cache(maxsize=1 << 14)(self._of_cells)
+        self._general = context_names(scorer.general.rules), attribute_names(scorer.general.rules)
+
+    def of_lacking(self, facts: Sequence[Fact], is_item: bool, user: str) -> list[str]:
+        own = (attribute_names if is_item else context_names)(self._scorer.by_user.get(user, ()))
+        named = {fact.column for fact in facts}
+        lacking = listed(
+            name for c, name in (self._general[is_item] | own).items() if c not in named
+        )
+        place = "item" if is_item else "context"
+        return (
+            [f"the rules use {lacking}, which the {place} lacks; read as unknown"]
+            if lacking
+            else []
+        )
 
     def of_user(self, user: str) -> list[str]:
         if user in self._users or fold(user) not in self._folded_users:
@@ -49,7 +63,7 @@ class Doubts:
     def _seen(self) -> set[tuple[str, str]]:
         return {fact[:2] for fact in (*self._history.contexts.facts, *self._history.items.facts)}
 
-    def _of_cells(self, cells: tuple[tuple[str, Cell], ...], schema: Schema) -> list[str]:
+    def of_cells(self, cells: tuple[tuple[str, Cell], ...], schema: Schema) -> list[str]:
         found = (
             (column, key(piece))
             for column, cell in cells

@@ -77,10 +77,8 @@ class Predictions:
         rating, basis = round(found.rating.item(index), DIGITS), found.basis.item(index)
         interval = likely = None
         if found.deviation is not None:
-            deviation = found.deviation.item(index)
-            low, high = intervals.interval(rating, deviation, settings)
-            interval = round(low, DIGITS), round(high, DIGITS)
-            likely = round(intervals.most_likely(rating, deviation, settings), DIGITS)
+            low, high, step = intervals.outlook(rating, found.deviation.item(index), settings)
+            interval, likely = (round(low, DIGITS), round(high, DIGITS)), round(step, DIGITS)
         user, item, notes = self._about(index)
         baseline = BASES[basis] if basis > HISTORY else None
         used, method = found.ratings_used.item(index), str(settings.method)

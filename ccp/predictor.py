@@ -12,7 +12,7 @@ from ccp.data.arrays import Ints, Ragged, batches, ints
 from ccp.data.rows import Entities, Rows, item_ids
 from ccp.engine.estimates import Estimates
 from ccp.engine.reorder import Reorder
-from ccp.engine.scorer import Scorer
+from ccp.engine.scorer import BUDGET, Scorer
 from ccp.engine.weighted import Weighted
 from ccp.queries import Facts, Query, QueryReader
 from ccp.rules import Rule
@@ -47,7 +47,9 @@ class Predictor:
         self._shared = (
             self._fitted(self.history) if fit_all_users and self.scorer.weighted else None
         )
-        self._entity = lru_cache(maxsize=1 << 13)(lambda facts: Entities.of([facts]))
+        # An entity remembers a value for each general rule.
+        kept = min(1 << 13, 4 * BUDGET // (len(self.scorer.general.rules) + 1))
+        self._entity = lru_cache(maxsize=kept)(lambda facts: Entities.of([facts]))
 
     def _fitted(self, history: Rows) -> Weighted | Reorder:
         method = Weighted if self.scorer.weighted else Reorder

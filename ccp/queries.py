@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from math import isnan
 from typing import Any, NamedTuple, TypeAlias
@@ -12,7 +12,6 @@ from ccp.data.schema import Cell, Schema, item_fact
 from ccp.doubts import Doubts
 from ccp.engine.scorer import Scorer
 from ccp.errors import QueryError, closest, did_you_mean, listed, printable
-from ccp.ruleset import attribute_names, context_names
 from ccp.tables import records
 from ccp.tables.dataset import Dataset
 from ccp.tables.ratings import rating_value
@@ -78,16 +77,19 @@ def user_of(query: Any) -> str:
 class QueryReader:
     def __init__(self, dataset: Dataset, scorer: Scorer) -> None:
         self._dataset, self._schema, self._scorer = dataset, dataset.schema, scorer
+        self._has_traits = any(lookup.columns for lookup in dataset.users.lookups)
         self._doubts = Doubts(dataset, scorer)
-        self._facts = lru_cache(maxsize=1 << 14)(self._read_facts)
-        self._needs = lru_cache(maxsize=1 << 14)(self._read_needs)
+        self._reading = lru_cache(maxsize=1 << 14)(self._read_thing)
 
     def read(self, query: Any, where: str = "", *, ranking: bool = False) -> Query:
         """`where` starts the name of each field in messages."""
         fields = _fields(query, QUERY_KEYS, where)
         user = _id(fields.get("user"), f"{where}user")
         given = self._given_items(fields, where, ranking)
-        context = _context(fields.get("context"), user, f"{where}context")
+        # A context differs from user to user only where the tables add to it.
+        context = _context(
+            fields.get("context"), user if self._has_traits else "", f"{where}context"
+        )
         items = [_item(item, field) for field, item in given.items()]
         past = [
             self._past(entry, user, f"{where}history[{place}].")
@@ -98,26 +100,31 @@ class QueryReader:
             (name, [cell]) for thing in things for name, cell in thing.cells
         )
 
-        def facts(thing: _Thing, field: str) -> Facts:
+        # Only a user's own rules can need more than the general ones do.
+        owner = user if user in self._scorer.by_user else ""
+        notes = self._doubts.of_user(user)
+
+        def facts(thing: _Thing, field: str, is_asked: bool = True) -> Facts:
             try:
-                return self._facts(thing, schema)
+                found, remarks = self._reading(thing, schema, owner)
             except ValueError as error:
                 raise QueryError(printable(f"{field}: {error}")) from None
+            if is_asked and remarks:
+                notes.extend(remarks)
+            return found
 
-        asked = Query(
+        return Query(
             user,
             facts(context, f"{where}context"),
             None if ranking and fields.get("items") is None else list(map(facts, items, given)),
-            [Past(facts(c, f"{where}history"), facts(i, f"{where}history"), r) for c, i, r in past],
+            [
+                Past(facts(c, f"{where}history", False), facts(i, f"{where}history", False), r)
+                for c, i, r in past
+            ],
             fields.get("user"),
-            [_given_id(item) for item in given.values()],
-            [],
+            list(map(_given_id, given.values())),
+            list(dict.fromkeys(notes)),
         )
-        asked.notes.extend(self._notes(asked))
-        asked.notes.extend(self._doubts.of_user(user))
-        for thing in context, *items:
-            asked.notes.extend(self._doubts.of_cells(thing.cells, schema))
-        return asked
 
     def _given_items(self, fields: Mapping[str, Any], where: str, ranking: bool) -> dict[str, Any]:
         if ranking and "item" not in fields:
@@ -168,24 +175,13 @@ class QueryReader:
         own_id = [item_fact(thing.id)] if thing.is_item and thing.id else []
         return tuple(dict.fromkeys([*own_id, *kept]))
 
-    def _read_needs(self, user: str) -> tuple[dict[str, str], dict[str, str]]:
-        rules = [*self._scorer.general.rules, *self._scorer.by_user.get(user, ())]
-        return context_names(rules), attribute_names(rules)
+    def _read_thing(self, thing: _Thing, schema: Schema, owner: str) -> tuple[Facts, list[str]]:
+        facts = self._read_facts(thing, schema)
+        lacks = self._doubts.of_lacking(facts, thing.is_item, owner)
+        return facts, [*lacks, *self._doubts.of_cells(thing.cells, schema)]
 
-    def _notes(self, query: Query) -> Iterable[str]:
-        context, attributes = self._needs(query.user if query.user in self._scorer.by_user else "")
-        for place, needed, things in (
-            ("the context", context, [query.context]),
-            (
-                "the item" if len(query.given_items) == 1 else "an item",
-                attributes,
-                query.items or [],
-            ),
-        ):
-            lacking = {c for facts in things for c in needed.keys() - {f.column for f in facts}}
-            if lacking:
-                names = listed(name for column, name in needed.items() if column in lacking)
-                yield f"the rules use {names}, which {place} lacks; read as unknown"
+
+_key = lru_cache(maxsize=1 << 10, typed=True)(key)
 
 
 def _fields(value: Any, allowed: Sequence[str], where: str) -> dict[str, Any]:
@@ -200,7 +196,7 @@ def _fields(value: Any, allowed: Sequence[str], where: str) -> dict[str, Any]:
 
 
 def _by_key(value: Mapping[Any, Any], field: str) -> dict[str, Any]:
-    found = {key(name): inner for name, inner in value.items()}
+    found = {_key(name): inner for name, inner in value.items()}
     if len(found) < len(value):
         raise QueryError(f"{field}: two keys differ only in case or spacing")
     return found

@@ -2,52 +2,56 @@
 
 from __future__ import annotations
 
-from math import ceil, erf, floor, inf, sqrt
+from math import ceil, erf, floor, sqrt
 
 from ccp.settings import Settings
 
-# The middle 80% of a normal distribution lies within this many standard deviations.
-Z_80 = 1.2815515655446004
+SHARE = 0.8
+# That share of a normal distribution lies within this many standard deviations.
+Z = 1.2815515655446004
 
 
-def interval(rating: float, deviation: float, settings: Settings) -> tuple[float, float]:
-    low, high = settings.scale or (-inf, inf)
-    start, end = max(low, rating - Z_80 * deviation), min(high, rating + Z_80 * deviation)
+def outlook(rating: float, deviation: float, settings: Settings) -> tuple[float, float, float]:
+    """The ends of the 80% interval, and the most likely step."""
+    step = settings.step or 1.0
+    start, end = rating - Z * deviation, rating + Z * deviation
     if not settings.scale:
-        return start, end
+        return start, end, step * round(rating / step)
+    low, high = settings.scale
+    start, end = max(low, start), min(high, end)
+    top, centre, unit = (
+        round((high - low) / step),
+        (rating - low) / step,
+        deviation / step * sqrt(2),
+    )
+
+    def below(number: int) -> float:
+        """The chance of a step under this one. An end takes all that lies beyond it."""
+        return (
+            0.0
+            if number <= 0
+            else 1.0
+            if number > top
+            else (1 + erf((number - 0.5 - centre) / unit)) / 2
+        )
+
+    nearest = round(centre)
+    chances = (below(nearest + 1) - below(nearest), nearest), (below(1), 0), (1 - below(top), top)
+
     # Ratings come in steps: an interval that stops just short of one holds too little, and one
     # that just reaches it too much. So an end may move to a step, or just inside it.
-    step = settings.step or 1.0
-    first, last = low + step * ceil((start - low) / step), low + step * floor((end - low) / step)
-    choices = [(first, last, start, end)]
-    if first - step >= low:
-        choices.append((first - step, last, first - step, end))
-    if last + step <= high:
-        choices.append((first, last + step, start, last + step))
-    if first < min(last, rating - step / 2):
-        choices.append((first + step, last, first + step / 100, end))
-    if last > max(first, rating + step / 2):
-        choices.append((first, last - step, start, last - step / 100))
-    return min(choices, key=lambda c: abs(_chance(c[0], c[1], rating, deviation, settings) - 0.8))[
-        2:
-    ]
-
-
-def most_likely(rating: float, deviation: float, settings: Settings) -> float:
-    """The nearest step, unless an end is likelier: an end also takes all that lies beyond it."""
-    step = settings.step or 1.0
-    low, high = settings.scale or (0.0, inf)
-    nearest = min(high, low + step * round((rating - low) / step))
-    if not settings.scale:
-        return nearest
-    return max((nearest, low, high), key=lambda at: _chance(at, at, rating, deviation, settings))
-
-
-def _chance(
-    first: float, last: float, rating: float, deviation: float, settings: Settings
-) -> float:
-    """Of a rating on the steps from `first` to `last`."""
-    (low, high), half = settings.scale or (-inf, inf), (settings.step or 1.0) / 2
-    start, end = -inf if first <= low else first - half, inf if last >= high else last + half
-    unit = deviation * sqrt(2)
-    return (erf((end - rating) / unit) - erf((start - rating) / unit)) / 2
+    first, last = ceil((start - low) / step), floor((end - low) / step)
+    under, over = below(first), below(last + 1)
+    choices = [(over - under, start, end)]
+    if over - under < SHARE:
+        if first > 0:
+            choices.append((over - below(first - 1), low + (first - 1) * step, end))
+        if last < top:
+            choices.append((below(last + 2) - under, start, min(high, low + (last + 1) * step)))
+    else:
+        if first < nearest:
+            choices.append((over - below(first + 1), low + (first + 0.01) * step, end))
+        if last > nearest:
+            choices.append((below(last) - under, start, low + (last - 0.01) * step))
+    _, start, end = min(choices, key=lambda choice: abs(choice[0] - SHARE))
+    return start, end, min(high, low + step * max(chances)[1])

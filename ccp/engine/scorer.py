@@ -108,14 +108,16 @@ class Scorer:
         return rows, self._scoring(rows, self._owners(rows))
 
     def _owners(self, rows: Rows) -> Ints:
-        return ints([self._owner.get(user, 0) for user in rows.users])[rows.user]
+        return ints([self._owner.get(user, 0) for user in rows.users]).take(rows.user)
 
     def _score(self, rows: Rows, owner: Ints) -> tuple[Floats, Flags]:
         count = len(self.general.rules)
         contexts, items = len(rows.contexts), len(rows.items)
+        if max(rows.size, contexts, items) <= 1:
+            return self._scoring(rows, owner)[:2]
         shared = (contexts + items + (0 if _is_dense(rows) else rows.size)) * count
         own = int(self._individual.sizes[owner].sum())
-        if shared + own <= BUDGET or (rows.size <= 1 and max(contexts, items) <= 1):
+        if shared + own <= BUDGET:
             return self._scoring(rows, owner)[:2]
         # Rows that share an item, or a context, go into one part: each is worked out once.
         shared_key = rows.item if items >= contexts else rows.context
@@ -129,7 +131,7 @@ class Scorer:
         match, applies, best = rows.contexts.remember(self._match_general)
         value, says = rows.items.remember(self._value_general)
         row, individual, pairs = rows.context, None, None
-        if owner.any():
+        if np.count_nonzero(owner):
             book = self._individual
             pairs = book.pairs(owner)
             own_match = book.match(pairs, rows.contexts, rows.context)
@@ -144,8 +146,9 @@ class Scorer:
             cell = chosen * len(value) + rows.item
             score, said = (applies[used] @ value.T).take(cell), (applies[used] @ says.T).take(cell)
         else:
-            chosen = applies[row]
-            score, said = np.vecdot(chosen, value[rows.item]), np.vecdot(chosen, says[rows.item])
+            chosen = applies.take(row, 0)
+            score = np.vecdot(chosen, value.take(rows.item, 0))
+            said = np.vecdot(chosen, says.take(rows.item, 0))
         if pairs and individual:
             given = individual.applies * individual.value
             score += total(pairs.position, given, rows.size)

@@ -7,6 +7,7 @@ from typing import Any
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import FastAPI, HTTPException, Request, Response
+from starlette.routing import Route
 
 from ccp.errors import QueryError
 from ccp.model import Model
@@ -45,6 +46,10 @@ def add_routes(app: FastAPI, live: Live) -> None:
     async def evaluate(request: Request) -> Response:
         """Predict the rating for a query, or for each of a list of queries."""
         return await respond(request, _evaluate)
+
+    # FastAPI's route describes /eval. A plain one in front answers it, without the cost of
+    # resolving dependencies that it does not have.
+    app.router.routes.insert(0, Route("/eval", evaluate, methods=["POST"]))
 
     @app.post("/recommend", openapi_extra=openapi.RECOMMEND)
     async def recommend(request: Request) -> Response:
