@@ -12,6 +12,7 @@ from ccp.errors import RuleError
 from ccp.values import canonical, exact, fold
 
 MAX_POINTS = 10**12
+LONG_LIST = 24
 
 
 def _optional_number(value: Decimal | float | str | None) -> Decimal | None:
@@ -165,6 +166,11 @@ class Rule(Statement):
             count * (default_strength if size is None else float(size)) for count, size in steps
         )
         return abs(float(self.shift or 0)) + sum(spans)
+
+    @property
+    def is_long(self) -> bool:
+        """Whether it lists more values than a person would read."""
+        return any(sum(map(len, p.sides)) > LONG_LIST for p in self.preferences)
 
     @property
     def is_weighted(self) -> bool:

@@ -44,7 +44,7 @@ def listing(
     )
     weighted = rules.method == "weighted"
     default = rules.settings.default_strength if weighted else 1.0
-    found = [
+    return [
         Listed(
             r.line,
             r.user,
@@ -53,9 +53,8 @@ def listing(
             reading(r, labels or {}, weighted),
             (r.comment or "").strip(),
         )
-        for r in chosen
+        for r in sorted(chosen, key=lambda r: (r.user is not None, r.is_long, -r.reach(default)))
     ]
-    return sorted(found, key=lambda entry: (entry.user is not None, -entry.strength))
 
 
 def _mentioning(wanted: str, rules: RuleSet, of_items: bool) -> Callable[[Rule], bool]:

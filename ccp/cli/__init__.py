@@ -11,6 +11,7 @@ from importlib import import_module
 
 import click
 
+from ccp.cli.output import say
 from ccp.errors import CcpError, RuleError, did_you_mean
 
 VERBS = ["eval", "mine", "recommend", "check", "fmt", "show", "test", "benchmark", "serve"]
@@ -45,10 +46,12 @@ def run(arguments: list[str]) -> int:
     except click.ClickException as error:
         error.show()
     except CcpError as error:
-        is_located = isinstance(error, RuleError) and error.problems[0].line
-        print(error if is_located else f"error: {error}", file=sys.stderr)
+        if isinstance(error, RuleError) and error.problems[0].line:
+            print(error, file=sys.stderr)
+        else:
+            say(f"error: {error}")
     except MemoryError:
-        print("error: not enough memory for this input", file=sys.stderr)
+        say("error: not enough memory for this input")
     return COULD_NOT_RUN
 
 

@@ -13,7 +13,7 @@ from ccp.predictions import Prediction
 if TYPE_CHECKING:
     from ccp.explanations import Entry, Explanation, RuleUse
 
-LONGEST_LIST, LONGEST_SET = 12, 5
+LONGEST_LIST, LONGEST_SET = 12, 8
 
 
 def short(value: float) -> str:
@@ -84,7 +84,9 @@ def explanation(found: Explanation) -> Iterator[str]:
 
 def _rule(use: RuleUse, amount: str) -> Iterator[str]:
     rule = use.rule
-    yield from wrapped(f"  {amount:>5}  {one_line(rule, most=LONGEST_SET)}", 11)
+    yield from wrapped(
+        f"  {amount:>5}  {one_line(rule, most=2 if rule.is_long else LONGEST_SET)}", 11
+    )
     match = f"match {use.match:g} of {len(rule.conditions)}" if rule.conditions else "no conditions"
     yield "         " + ", ".join(
         filter(None, [str(rule.origin), rule.user and f"user {rule.user}", match])

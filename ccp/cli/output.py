@@ -58,7 +58,12 @@ def write_cells(header: Sequence[str], rows: Iterable[Iterable[str]]) -> None:
 
 def note(notes: Iterable[str]) -> None:
     for text in dict.fromkeys(notes):
-        print("\n".join(wrapped(f"note: {printable(text)}", 2)), file=sys.stderr)
+        say(f"note: {printable(text)}")
+
+
+def say(message: str) -> None:
+    """In a pipe or a log, a message stays on one line, so that it can be searched for."""
+    print("\n".join(wrapped(message, 2)) if sys.stderr.isatty() else message, file=sys.stderr)
 
 
 def width() -> int:

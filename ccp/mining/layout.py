@@ -16,7 +16,6 @@ from ccp.ruleset import RuleSet, by_key
 from ccp.settings import CUMULATIVE, Settings, declare
 from ccp.values import ITEM, fold
 
-LONG_LIST = 24
 BLANK = Statement()
 
 _REMARKS = {
@@ -102,10 +101,7 @@ _GROUPS = ("How the context moves every rating", "Preferences", "Particular item
 def _group(rule: Rule) -> str:
     if not rule.preferences:
         return _GROUPS[0]
-    preference = rule.preferences[0]
-    return _GROUPS[
-        1 + (preference.attribute == ITEM or sum(map(len, preference.sides)) > LONG_LIST)
-    ]
+    return _GROUPS[1 + (rule.is_long or rule.preferences[0].attribute == ITEM)]
 
 
 def _with_evidence(found: Found) -> Rule:
