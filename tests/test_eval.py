@@ -93,7 +93,7 @@ def test_what_the_query_lacks_is_pointed_out(cli, write):
         ({"item": "m", "history": [{"item": "x", "rating": "good"}]}, "history[0].rating"),
         ([{"item": "m"}, {"item": "m", "history": 3}], "query 2: history: expected a list"),
         ('{"item": 1, "item": 2}', '"item" is given twice'),
-        ('{"item": "m",}', "q.json, line 1, column 14: broken JSON"),
+        ('{"item": m}', "q.json, line 1, column 10: broken JSON"),
         ([{"item": "m", "histroy": []}], 'did you mean "history"'),
         ('{"item": NaN}', 'needs one "item"'),
         ('"r.ccp"', "expected an object"),

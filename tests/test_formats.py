@@ -258,3 +258,16 @@ def test_a_side_table_without_a_header(write):
     write("m.dat", "1::Animation|Comedy\n2::Action\n")
     rules = ccp.mine("r.dat", header="user,item,rating", items="m.dat#item,genre")
     assert rules.settings.attributes == ("genre",)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,kind\nm1,movie\nm2,book\n",
+        "id,kind,for\nm1,game,customer\nm2,book,x\n",
+        "Movie\n\nid,kind\nm1,x\nm2,y\n",
+    ],
+)
+def test_known_words_in_titles_and_data_make_no_header(write, content):
+    model = ccp.Model(ccp.parse("kind=book ≻ others"), items=write("t.csv", content))
+    assert sorted(entry.item for entry in model.recommend({})) == ["m1", "m2"]

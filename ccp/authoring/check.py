@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 from ccp.authoring import evidence, logic
 from ccp.authoring.evidence import Evidence
 from ccp.data.schema import Schema
-from ccp.errors import Problem, did_you_mean, listed
+from ccp.errors import Problem, did_you_mean
 from ccp.language.parser import parse_leniently
 from ccp.language.printer import member_text
-from ccp.rules import Declaration, Range
+from ccp.rules import Declaration, Member, Range, Rule
 from ccp.ruleset import RuleSet, by_key, mentions
+from ccp.settings import Settings
 from ccp.tables.dataset import Dataset
 from ccp.tables.reader import TableLike, Tables
 from ccp.tables.sources import Sources, options_for
@@ -46,7 +48,9 @@ def check(
     if isinstance(rules, str):
         rules, problems = parse_leniently(rules, file)
     schema = Schema(rules.settings.overridden(**declarations), rules.rules)
-    found = [*_names(rules), *_values(rules, schema), *logic.findings(rules.rules, schema)]
+    found = [*_names(rules), *logic.findings(rules.rules, schema)]
+    for rule in rules.rules:
+        found += [*_values(rule, schema), *_slips(rule, schema.settings)]
     verdicts: list[Evidence] = []
     if ratings is not None:
         tables = Tables.read(ratings, items, users, options_for(schema, encoding, sheet))
@@ -100,49 +104,37 @@ _NOT_CONTEXT = {
 }
 
 
-def _values(rules: RuleSet, schema: Schema) -> Iterator[logic.Finding]:
-    is_reorder = rules.method == "reorder"
-    for rule in rules.rules:
-        for _, members in mentions([rule]):
-            for member in members:
-                if isinstance(member, Range) and logic.is_empty(member):
-                    yield logic.Finding(
-                        rule,
-                        member_text(member),
-                        f"the range {member_text(member)} is empty",
-                        "error",
-                    )
-        for preference in rule.preferences:
-            column = fold(preference.attribute)
-            unknown = [
-                m for side in preference.sides for m in side if schema.member(column, m) is None
-            ]
-            if unknown:
-                said = listed(map(member_text, unknown))
+def _values(rule: Rule, schema: Schema) -> Iterator[logic.Finding]:
+    for _, members in mentions([rule]):
+        for said in (member_text(m) for m in members if isinstance(m, Range) and logic.is_empty(m)):
+            yield logic.Finding(rule, said, f"the range {said} is empty", "error")
+    for preference in rule.preferences:
+        for said in _unknown(preference.attribute, chain(*preference.sides), schema):
+            yield logic.Finding(rule, said, f"{said} means unknown, which no side can hold")
+    for condition in rule.conditions:
+        # ? and the paper's -1 are meant as unknown; NA may well be meant as Namibia.
+        for said in _unknown(condition.name, condition.members, schema):
+            if said not in ("?", "-1"):
                 yield logic.Finding(
-                    rule, member_text(unknown[0]), f"{said} means unknown, which no side can hold"
+                    rule, said, f'{said} means unknown; write ?, or declare "unknown" without it'
                 )
-        for condition in rule.conditions:
-            column = fold(condition.name)
-            if column in _NOT_CONTEXT and column not in by_key(rules.settings.context):
-                yield logic.Finding(rule, condition.name, _NOT_CONTEXT[column], "error")
-            for member in condition.members:
-                if member not in (None, "-1") and schema.member(column, member) is None:
-                    said = member_text(member)
-                    yield logic.Finding(
-                        rule,
-                        said,
-                        f'{said} means unknown here; write ?, or declare "unknown" without it',
-                    )
-        for comment in filter(None, (*rule.origin.inner_comments, rule.comment)):
-            if cut := re.search(r"\b[^\W\d]\w*\Z", rule.origin.text.rpartition(f"#{comment}")[0]):
-                yield logic.Finding(
-                    rule,
-                    cut[0],
-                    f"the # after {cut[0]} starts a comment; a value with # needs quotes",
-                )
-        if is_reorder and rule.shift is not None:
-            yield logic.Finding(rule, "rating", "the reorder method leaves shifts out")
+
+
+def _unknown(name: str, members: Iterable[Member], schema: Schema) -> list[str]:
+    return [member_text(m) for m in members if schema.member(fold(name), m) is None]
+
+
+def _slips(rule: Rule, settings: Settings) -> Iterator[logic.Finding]:
+    for name in (condition.name for condition in rule.conditions):
+        if fold(name) in _NOT_CONTEXT and fold(name) not in by_key(settings.context):
+            yield logic.Finding(rule, name, _NOT_CONTEXT[fold(name)], "error")
+    for comment in filter(None, (*rule.origin.inner_comments, rule.comment)):
+        if cut := re.search(r"\b[^\W\d]\w*\Z", rule.origin.text.rpartition(f"#{comment}")[0]):
+            yield logic.Finding(
+                rule, cut[0], f"the # after {cut[0]} starts a comment; quote a value with #"
+            )
+    if settings.method == "reorder" and rule.shift is not None:
+        yield logic.Finding(rule, "rating", "the reorder method leaves shifts out")
 
 
 def _located(finding: logic.Finding) -> Problem:

@@ -10,7 +10,8 @@ from ccp.data.schema import Schema
 from ccp.engine.reorder import DEFAULT_FALLBACK, DEFAULT_SIMILARITY
 from ccp.errors import RuleError, TableError, did_you_mean
 from ccp.language.parser import load
-from ccp.mining import layout, provenance
+from ccp.mining import layout
+from ccp.mining.keeping import Kept
 from ccp.mining.miner import mine_rows
 from ccp.mining.report import Report
 from ccp.mining.scale import with_scale
@@ -21,7 +22,7 @@ from ccp.tables.reader import TableLike, Tables, read_table
 from ccp.tables.sources import Sources, options_for
 from ccp.tables.survey import survey
 from ccp.tables.table import Table
-from ccp.values import DEFAULT_UNKNOWN, key
+from ccp.values import key
 
 
 def mine(ratings: TableLike, **options: Any) -> RuleSet:
@@ -54,17 +55,13 @@ def mine_report(
     if max_rules is not None and max_rules < 0:
         raise RuleError("max_rules cannot be negative")
     earlier = keep if isinstance(keep, RuleSet) else RuleSet() if keep is None else load(keep)
-    kept = provenance.hand_written(earlier)
-    by_hand = RuleSet(kept)
-    settings = _choices(earlier.settings, by_hand.settings).overridden(**declarations)
-    kept = layout.without_overridden(
-        kept, [name for name, v in declarations.items() if v is not None], settings
-    )
+    kept = Kept.of(earlier, declarations)
+    settings = kept.settings
     if both := by_key(settings.context).keys() & by_key(settings.attributes).keys():
         raise RuleError(f'"{min(both)}" cannot be both a context and an attribute')
 
     progress("Reading the tables")
-    schema = Schema(settings, by_hand.rules)
+    schema = Schema(settings, kept.rules)
     tables = Tables.read(ratings, items, users, options_for(schema, encoding, sheet))
     table = read_table(tables.ratings)
     _require_named(table, declarations.get("roles") or {})
@@ -73,22 +70,20 @@ def mine_report(
     rated = sources.ratings
     if misplaced := sources.misplaced(schema):
         raise RuleError(next(iter(misplaced.values())))
-    # In a kept mined file, a column without bands was found to hold categories, or said to.
-    settled = set(map(key, [*(settings.bands or ()), *names(quantities)]))
+    quantities = names(quantities)
     plain = [
-        name
-        for name in _mined_columns(earlier.settings, by_hand.settings)
-        if schema.knows(key(name)) and key(name) not in settled
+        *names(categories),
+        *(name for name in kept.categories if name not in by_key(quantities)),
     ]
-    found = survey(rated, sources.sides, schema, names(quantities), [*names(categories), *plain])
+    found = survey(rated, sources.sides, schema, quantities, plain)
     settings = _for_method(with_scale(found.settings, rated))
-    dataset = Dataset(Schema(settings, by_hand.rules), sources)
+    dataset = Dataset(Schema(settings, kept.rules), sources)
     rows = dataset.history
 
     wanted = _wanted(individual, rows.users)
-    mined = mine_rows(rows, dataset.schema, by_hand.rules, max_rules, wanted, progress)
+    mined = mine_rows(rows, dataset.schema, kept.rules, max_rules, wanted, progress)
     return Report(
-        layout.compose(mined, kept, rows.size),
+        layout.compose(mined, kept.lines, rows.size),
         table.name,
         rows.size,
         len(rated.user.cells),
@@ -99,21 +94,6 @@ def mine_report(
         len(mined.general),
         len(mined.individual),
     )
-
-
-def _choices(earlier: Settings, by_hand: Settings) -> Settings:
-    """How a kept file was mined still holds; only what was measured is measured again."""
-    measured = ["step", "mean", "traits", "noise", "doubt", "spread", "taste"]
-    if earlier.unknown == DEFAULT_UNKNOWN and by_hand.unknown is None:
-        measured += ["unknown", "signed"]
-    return earlier._replace(**{name: getattr(by_hand, name) for name in measured})
-
-
-def _mined_columns(earlier: Settings, by_hand: Settings) -> list[str]:
-    ours = {*(by_hand.context or ()), *(by_hand.attributes or ())}
-    return [
-        name for name in (*(earlier.context or ()), *(earlier.attributes or ())) if name not in ours
-    ]
 
 
 def _require_named(table: Table, roles: Mapping[str, str]) -> None:

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ccp.errors import counted
-from ccp.language.printer import one_line
 from ccp.mining.general import Found
 from ccp.mining.miner import Mined
-from ccp.mining.provenance import OVERRIDDEN, is_blank, stamped
-from ccp.rules import Declaration, Rule, Section, Statement
+from ccp.mining.provenance import is_blank, stamped
+from ccp.rules import Rule, Section, Statement
 from ccp.ruleset import RuleSet, by_key
 from ccp.settings import CUMULATIVE, Settings, declare
 from ccp.values import ITEM, fold
@@ -26,20 +25,6 @@ _REMARKS = {
     "spread": "how far users' own means stray",
     "taste": "how far users' tastes stray",
 }
-
-
-def without_overridden(
-    kept: Sequence[Statement], flags: Collection[str], settings: Settings
-) -> list[Statement]:
-    """Declarations that a flag contradicts turn into comments."""
-    declared = RuleSet(kept).settings
-    changed = {name for name in flags if getattr(declared, name) != getattr(settings, name)}
-    return [
-        Statement(comment=f"{OVERRIDDEN}{one_line(s)}" + (f"  #{s.comment}" if s.comment else ""))
-        if isinstance(s, Declaration) and s.keyword in changed
-        else s
-        for s in kept
-    ]
 
 
 def compose(mined: Mined, kept: Sequence[Statement], ratings: int) -> RuleSet:

@@ -22,8 +22,6 @@ from ccp.ruleset import RuleSet
 
 S = TypeVar("S", bound=Statement)
 
-OVERRIDDEN = " overridden by a flag: "
-
 _STAMP = re.compile(r"(.*?) ?\[mined [0-9a-f]{5}\]")
 
 

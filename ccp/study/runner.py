@@ -83,16 +83,9 @@ def benchmark(
     squares: defaultdict[str, Floats] = defaultdict(lambda: np.zeros(len(unit.cells)))
     for number, split in enumerate(splits):
         queries = _without_rating(asked, split.test)
+        known = tables._replace(ratings=rated.table.take(split.train))
         for done, answer in enumerate(
-            _answers(
-                tables._replace(ratings=rated.table.take(split.train)),
-                queries,
-                wanted,
-                mining,
-                seed + number,
-                notes,
-            ),
-            1,
+            _answers(known, queries, wanted, mining, seed + number, notes), 1
         ):
             runs.append(_scored(answer, split, asked))
             error = answer.rating - asked.rating[split.test]

@@ -33,24 +33,34 @@ class Header(NamedTuple):
 
 
 def guess(rows: Sequence[Sequence[str]], options: Options) -> Header:
-    """The row with the most known names; failing that, the first as wide as most rows."""
+    """The first row with known names; failing that, the first as wide as most rows."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     widths = Counter(len(row) for row, count in zip(rows, filled, strict=True) if count)
     if not widths:
         return Header(0, 0, 0, 0)
     width, regular = max(widths.items(), key=lambda entry: (entry[1], entry[0]))
-    expected = {key(name) for name in (*options.expected, *(options.header or ()))}
+    expected = {key(name) for name in ("id", *options.expected, *(options.header or ()))}
     meaning = {
         cell: role_of(cell) or (key(cell) in expected and key(cell)) for cell in set(chain(*rows))
     }
     known = [len(set(filter(None, map(meaning.get, row)))) for row in rows]
-    if max(known):
-        best = known.index(max(known))
-        # One known word in a row of data, such as the genre "game", does not make a header.
-        if known[best] > 1 or not any(number(canonical(cell)) is not None for cell in rows[best]):
-            return Header(known[best], regular, len(rows[best]), best)
     full = [i for i, row in enumerate(rows) if len(row) == width and 2 * filled[i] > width]
+    for row in (row for row in range(len(rows)) if known[row]):
+        # Titles and data hold known words too: "Ratings by user", or the genre "game".
+        if known[row] == 1:
+            below_words = any(i < row and not _has_numbers(rows[i]) for i in full)
+            is_header = (
+                row in full and max(known) < 3 and not (below_words or _has_numbers(rows[row]))
+            )
+        else:
+            is_header = row in full or known[row] == max(known)
+        if is_header:
+            return Header(known[row], regular, len(rows[row]), row)
     return Header(0, regular if width > 1 else 0, width, full[0] if full else 0)
+
+
+def _has_numbers(row: Sequence[str]) -> bool:
+    return any(number(canonical(cell)) is not None for cell in row)
 
 
 def locate(rows: Sequence[Sequence[str]], options: Options, name: str) -> tuple[list[str], int]:
@@ -59,8 +69,7 @@ def locate(rows: Sequence[Sequence[str]], options: Options, name: str) -> tuple[
     if not found.width:
         raise TableError(f"{name} is empty")
     cells = list(rows[found.row])
-    has_numbers = any(number(canonical(cell)) is not None for cell in cells)
-    if found.known_names or not (has_numbers or options.header):
+    if found.known_names or not (_has_numbers(cells) or options.header):
         return cells, found.row + 1
     if options.header and len(options.header) == len(cells):
         return list(options.header), found.row

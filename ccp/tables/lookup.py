@@ -42,7 +42,7 @@ def _per_id(ids: Column, column: Column) -> Column:
     rows = combine([ids.codes, column.codes], len(ids.codes))[0]
     found = Ragged.grouped(ids.codes[rows], column.codes[rows], len(ids.cells))
     cells = [*column.cells, ""]
-    codes = np.append(found.values[found.starts[:-1]], len(column.cells))
+    codes = np.append(found.values[found.starts[:-1]], [len(column.cells)])
     for row in (found.sizes > 1).nonzero()[0].tolist():
         codes[row] = len(cells)
         cells.append(tuple(sorted({v for cell in found[row].tolist() for v in split(cells[cell])})))

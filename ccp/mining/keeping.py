@@ -1,0 +1,52 @@
+"""What mining takes from a kept file."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from ccp.language.printer import one_line
+from ccp.mining.provenance import hand_written
+from ccp.rules import Declaration, Rule, Statement
+from ccp.ruleset import RuleSet, by_key
+from ccp.settings import Settings
+from ccp.values import DEFAULT_UNKNOWN
+
+_MEASURED = ("step", "mean", "traits", "noise", "doubt", "spread", "taste")
+
+
+class Kept(NamedTuple):
+    """`categories` are the columns that were mined before, and not as quantities."""
+
+    lines: list[Statement]
+    rules: tuple[Rule, ...]
+    settings: Settings
+    categories: list[str]
+
+    @classmethod
+    def of(cls, earlier: RuleSet, flags: Mapping[str, Any]) -> Kept:
+        """How the file was mined still holds, unless flags differ. Figures are measured anew."""
+        by_hand = RuleSet(hand_written(earlier))
+        old, ours = earlier.settings, by_hand.settings
+        again = _MEASURED + (("unknown", "signed") if old.unknown == DEFAULT_UNKNOWN else ())
+        settings = old._replace(**{name: getattr(ours, name) for name in again}).overridden(**flags)
+        changed = {
+            name
+            for name, value in flags.items()
+            if value is not None and getattr(ours, name) != getattr(settings, name)
+        }
+        lines = [
+            _as_comment(s) if isinstance(s, Declaration) and s.keyword in changed else s
+            for s in by_hand.statements
+        ]
+        plain = _columns(old) & _columns(settings) - _columns(ours) - by_key(old.bands).keys()
+        return cls(lines, by_hand.rules, settings, sorted(plain))
+
+
+def _columns(settings: Settings) -> set[str]:
+    return {*by_key(settings.context), *by_key(settings.attributes)}
+
+
+def _as_comment(overridden: Declaration) -> Statement:
+    own = "".join(f"  #{c}" for c in (*overridden.origin.inner_comments, overridden.comment) if c)
+    return Statement(comment=f" overridden by a flag: {one_line(overridden)}{own}")
