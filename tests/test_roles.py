@@ -194,3 +194,9 @@ def test_side_tables():
     assert -np.diff(
         scores(report.rules, *asked, items=[cuisines, prices], users=people)
     ) == pytest.approx([1, 1], abs=0.3)
+
+
+def test_padded_codes_from_zero_are_no_timestamps():
+    report = report_of(shelf=(col("item") % 4).cast(str).str.zfill(9))
+    assert not report.rules.settings.timestamp
+    assert [c[1:3] for c in report.columns if c.name == "shelf"] == [("attribute", "4 values")]

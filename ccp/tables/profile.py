@@ -47,7 +47,7 @@ class Profile:
         first = next(known, "")
         # Plain numbers are dates only under a name that says so, or as 13 digits of milliseconds.
         may_be = (
-            self.words & _TIME_WORDS or not amount(first) or (len(first), first[0]) == (13, "1")
+            self.words & _TIME_WORDS or amount(first) is None or (len(first), first[0]) == (13, "1")
         )
         orders = [order for order in DATE_ORDERS if may_be and timestamps.read(first, order)]
         cells = by_the_hour(self.column).cells if orders else []
