@@ -135,3 +135,17 @@ def test_without_the_extra(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "surprise", None)
     result = cli("benchmark ratings.csv")
     assert (result.status, 'pip install ".[benchmark]"' in result.err) == (2, True)
+
+
+def test_benchmark_says_what_reading_the_tables_noticed(tmp_path):
+    for name in "train.csv", "test.csv":
+        (tmp_path / name).write_text("user;item;rating;price\na;x;4;1.500\nb;y;2;2.500\nb;x;;\n")
+    found = runner.benchmark(tmp_path / "train.csv", test=tmp_path / "test.csv", methods="weighted")
+    said = (
+        'in "price", 1.500 is read as 1.5; '
+        "if that is wrong, save the file without thousands separators",
+        "skipped 1 row without a rating",
+    )
+    assert found.notes == [
+        f"{tmp_path / name}: {note}" for name in ("train.csv", "test.csv") for note in said
+    ]

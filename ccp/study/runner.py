@@ -24,7 +24,7 @@ from ccp.study.peers import PEERS, TooLarge
 from ccp.study.results import OURS, Results, Run
 from ccp.tables.ratings import Ratings, read_ratings
 from ccp.tables.reader import TableLike, Tables, read_table
-from ccp.tables.sources import options_for
+from ccp.tables.sources import Sources, options_for
 from ccp.tables.table import Table
 from ccp.values import key
 
@@ -75,11 +75,7 @@ def benchmark(
         splits = [protocols.Split(0, 0, np.arange(len(rated.table)), np.arange(len(asked.table)))]
     unit = asked.item if protocol == "items" else asked.user
     runs: list[Run] = []
-    notes = [
-        f"{r.table.name}: skipped {r.skipped:,} without a rating"
-        for r in (rated, asked)
-        if r.skipped
-    ]
+    notes = [*Sources.of(tables, settings).notes(), *asked.notes]
     squares: defaultdict[str, Floats] = defaultdict(lambda: np.zeros(len(unit.cells)))
     for number, split in enumerate(splits):
         queries = _without_rating(asked, split.test)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ccp.data.arrays import Floats
-from ccp.errors import TableError
+from ccp.errors import TableError, counted
 from ccp.rules import MAX_POINTS
 from ccp.settings import ROLES, Settings
 from ccp.tables import names
@@ -34,6 +34,14 @@ class Ratings(NamedTuple):
     def other_columns(self) -> dict[str, Column]:
         taken = set(map(key, self.roles.values()))
         return {name: column for name, column in self.table.columns.items() if name not in taken}
+
+    @property
+    def notes(self) -> list[str]:
+        notes = list(self.table.notes)
+        if self.skipped:
+            rows = counted(self.skipped, "row")
+            notes.append(f"{self.table.name}: skipped {rows} without a rating")
+        return notes
 
 
 def rating_value(written: str, settings: Settings) -> float:

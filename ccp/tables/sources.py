@@ -62,11 +62,8 @@ class Sources(NamedTuple):
         notes = [note for side in self.sides.values() for lookup in side for note in lookup.notes]
         if not self.ratings:
             return notes
-        table, user, item, _, _, skipped = self.ratings
-        notes += table.notes
-        if skipped:
-            notes.append(f"{table.name}: skipped {counted(skipped, 'row')} without a rating")
-        for role, rated in (("item", item), ("user", user)):
+        notes += self.ratings.notes
+        for role, rated in (("item", self.ratings.item), ("user", self.ratings.user)):
             for lookup in self.sides[role]:
                 if lacking := sum(cell not in lookup.index for cell in rated.cells):
                     what = counted(lacking, role)
