@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -10,7 +9,7 @@ from functools import cached_property
 from ccp.data.rows import Fact
 from ccp.data.schema import Cell, Schema
 from ccp.engine.scorer import Scorer
-from ccp.errors import closest, listed
+from ccp.errors import closest, differ_in_digits_only, listed
 from ccp.rules import Member, Range
 from ccp.ruleset import attribute_names, context_names, mentions
 from ccp.tables.dataset import Dataset
@@ -83,5 +82,5 @@ class Doubts:
             yield f'{name} "{value}" is not a number, so no range holds it'
         elif len(named) <= MOST_COMPARED:
             near = closest(value, (m for m in named.values() if isinstance(m, str)), 0.8)
-            if near and re.sub(r"\d", "", fold(near)) != re.sub(r"\d", "", value):
+            if near and not differ_in_digits_only(fold(near), value):
                 yield f'no rule names {name} "{value}"; did you mean "{near}"?'

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
@@ -70,6 +71,11 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown `word`; empty if nothing is close."""
     found = closest(word, known)
     return f'; did you mean "{found}"?' if found else ""
+
+
+def differ_in_digits_only(one: str, other: str) -> bool:
+    """Such names, genre1 and genre2, are close without being typos of each other."""
+    return re.sub(r"\d", "", one) == re.sub(r"\d", "", other)
 
 
 def listed(words: Iterable[str], last: str = "and", most: int = 12) -> str:

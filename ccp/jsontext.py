@@ -26,15 +26,12 @@ def looks_like_json(text: str) -> bool:
 
 
 def read(text: str, name: str) -> Document:
-    decoder = json.JSONDecoder(
-        parse_float=Decimal, parse_constant=lambda _: None, object_pairs_hook=_object
-    )
     values, lines = [], []
     line, counted, position = 1, 0, _skip(text, 0)
     try:
         while position < len(text):
             line, counted = line + text.count("\n", counted, position), position
-            value, end = decoder.raw_decode(text, position)
+            value, end = _DECODER.raw_decode(text, position)
             values.append(value)
             lines.append(line)
             position = _skip(text, end)
@@ -74,3 +71,8 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
                 raise ValueError(f'the key "{name}" is given twice')
             seen.add(name)
     return result
+
+
+_DECODER = json.JSONDecoder(
+    parse_float=Decimal, parse_constant=lambda _: None, object_pairs_hook=_object
+)

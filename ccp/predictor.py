@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ccp.data.arrays import Ints, Ragged, batches, ints
+from ccp.data.arrays import Ints, Ragged, batches, ints, numbered
 from ccp.data.rows import Entities, Rows, item_ids
 from ccp.engine.estimates import Estimates
 from ccp.engine.reorder import Reorder
@@ -69,9 +69,8 @@ class Predictor:
         ]
 
     def entities(self, things: Sequence[Facts]) -> tuple[Entities, Ints]:
-        number: dict[Facts, int] = {}
-        codes = ints([number.setdefault(facts, len(number)) for facts in things])
-        return self._entity(things[0]) if len(number) == 1 else Entities.of(list(number)), codes
+        found, codes = numbered(things)
+        return self._entity(found[0]) if len(found) == 1 else Entities.of(found), codes
 
     def predict(self, queries: Sequence[Query]) -> Estimates:
         if len(queries) <= 1 or not any(query.history for query in queries):
@@ -86,31 +85,23 @@ class Predictor:
 
     def of_queries(self, queries: Sequence[Query]) -> Batch:
         # A query that brings its own history is a user apart from others of the same name.
-        slots: dict[tuple[str, int], int] = {}
-        user = ints(
-            [
-                slots.setdefault((q.user, n if q.history else -1), len(slots))
-                for n, q in enumerate(queries)
-            ]
-        )
+        slots, user = numbered((q.user, n if q.history else -1) for n, q in enumerate(queries))
         contexts, context = self.entities([query.context for query in queries])
         items, item = self.entities([query.item for query in queries])
         rows = Rows(
             [name for name, _ in slots], contexts, items, user, context, item, np.zeros(len(user))
         )
-        return self.of_rows(rows, queries, user)
+        return self.of_rows(rows, queries)
 
     def of_ranking(self, query: Query, items: Entities, item: Ints) -> Batch:
         same = np.zeros(len(item), np.intp)
         rows = Rows(
             [query.user], self._entity(query.context), items, same, same, item, np.zeros(len(item))
         )
-        return self.of_rows(rows, [query], ints([0]))
+        return self.of_rows(rows, [query])
 
-    def of_rows(
-        self, rows: Rows, queries: Sequence[Query] = (), user_of_query: Ints | None = None
-    ) -> Batch:
-        """`queries` may bring history for the users that `user_of_query` numbers."""
+    def of_rows(self, rows: Rows, queries: Sequence[Query] = ()) -> Batch:
+        """Each of `queries` may bring history for the user of the row in its place."""
         in_table = ints([self._user_number.get(user, -1) for user in rows.users])
         brought = [past for query in queries for past in query.history]
         if self._shared and not brought:
@@ -118,10 +109,10 @@ class Predictor:
         known = (in_table >= 0).nonzero()[0]
         user, index = self._rows_of.expand(in_table[known])
         history = self.history.take(index)._replace(users=rows.users, user=known[user]).compact()
-        if brought and user_of_query is not None:
+        if brought:
             contexts, context = self.entities([past.context for past in brought])
             items, item = self.entities([past.item for past in brought])
-            user = user_of_query.repeat([len(query.history) for query in queries])
+            user = rows.user[: len(queries)].repeat([len(query.history) for query in queries])
             rating = np.array([past.rating for past in brought])
             history = history.followed_by(
                 Rows(rows.users, contexts, items, user, context, item, rating)

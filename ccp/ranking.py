@@ -55,9 +55,8 @@ def rank(
     batch = predictor.of_ranking(query, items, eligible)
     found = batch.predict()
     rating, score = found.rating.round(DIGITS), found.score.round(DIGITS)
-    contenders = (
-        rating >= np.partition(rating, -min(n, len(rating)))[-min(n, len(rating))]
-    ).nonzero()[0]
+    n = min(n, len(rating))
+    contenders = (rating >= np.partition(rating, -n)[-n]).nonzero()[0]
     best = contenders[np.lexsort((-score[contenders], -rating[contenders]))[:n]]
     predictions = Predictions(
         found,

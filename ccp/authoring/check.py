@@ -63,9 +63,9 @@ def check(
 
 def _mean_off_scale(rules: RuleSet) -> Iterator[Problem]:
     scale, mean = rules.settings.scale, rules.settings.mean
-    for line in (
-        rules.statements if scale and mean is not None and not scale[0] <= mean <= scale[1] else ()
-    ):
+    if not scale or mean is None or scale[0] <= mean <= scale[1]:
+        return
+    for line in rules.statements:
         if isinstance(line, Declaration) and line.keyword == "mean":
             yield Problem(
                 "the mean is outside the scale",
@@ -88,7 +88,7 @@ def _names(rules: RuleSet) -> Iterator[logic.Finding]:
             ([c.name for c in rule.conditions], "context", context, attributes),
             ([p.attribute for p in rule.preferences], "attributes", attributes, context),
         ):
-            for name in names if declared is not None else ():
+            for name in names:
                 if declared is not None and fold(name) not in declared:
                     hint = did_you_mean(name, declared.values())
                     if fold(name) in (other or ()):

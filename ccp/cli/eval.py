@@ -34,14 +34,10 @@ def command(rules: str, query: str, explain: bool, form: str, **options: Any) ->
         raise QueryError("an explanation does not fit in CSV; use --format text or json")
     with output.working("Predicting"):
         model, read = model_and_queries(rules, query, **options)
+        queries: Any = read.records if isinstance(read, Document) else read
         single = isinstance(read, Document) and read.single
-        queries = (
-            read
-            if not isinstance(read, Document)
-            else read.records[0]
-            if single and isinstance(read.records[0], dict)
-            else read.records
-        )
+        if single and isinstance(queries[0], dict):
+            queries = queries[0]
         predictions = model.predict_many(queries)
         explanations = model.explain_many(queries) if explain else []
     output.note([*model.notes, *predictions.notes])

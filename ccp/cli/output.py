@@ -70,17 +70,14 @@ def width() -> int:
     return min(shutil.get_terminal_size().columns, 100)
 
 
-def wrapped(text: str, indent: int) -> list[str]:
-    if len(text) <= width():
+def wrapped(text: str, indent: int, room: int | None = None) -> list[str]:
+    room = room or width()
+    if len(text) <= room:
         return [text]
     from textwrap import wrap
 
     return wrap(
-        text,
-        width(),
-        subsequent_indent=" " * indent,
-        break_long_words=False,
-        break_on_hyphens=False,
+        text, room, subsequent_indent=" " * indent, break_long_words=False, break_on_hyphens=False
     )
 
 
@@ -89,14 +86,13 @@ def aligned(
 ) -> Iterator[str]:
     """Columns of equal width. The last one wraps."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)][:-1]
+    indent, room = min(sum(widths) + gap * len(widths), 40), width()
     for *cells, last in rows:
         padded = [
             cell.rjust(w) if place in right else cell.ljust(w)
             for place, (cell, w) in enumerate(zip(cells, widths, strict=True))
         ]
-        yield from wrapped(
-            (" " * gap).join([*padded, last]).rstrip(), min(sum(widths) + gap * len(widths), 40)
-        )
+        yield from wrapped((" " * gap).join([*padded, last]).rstrip(), indent, room)
 
 
 @contextmanager

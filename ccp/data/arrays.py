@@ -3,18 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, chain, pairwise
-from typing import Any, TypeAlias
+from itertools import chain, pairwise
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 Ints: TypeAlias = "np.ndarray[Any, Any]"
 Floats: TypeAlias = "np.ndarray[Any, Any]"
 Flags: TypeAlias = "np.ndarray[Any, Any]"
+T = TypeVar("T")
 
 
 def ints(values: Iterable[int]) -> Ints:
     return np.fromiter(values, np.intp)
+
+
+def numbered(values: Iterable[T]) -> tuple[list[T], Ints]:
+    """The distinct values in order of appearance, and each value's place among them."""
+    number: dict[T, int] = {}
+    codes = ints([number.setdefault(value, len(number)) for value in values])
+    return list(number), codes
 
 
 def offsets(sizes: Ints) -> Ints:
@@ -139,12 +147,6 @@ class Ragged:
             joined.values[spans(filled, part.sizes[index])[1]] = part.expand(index)[1]
             filled += part.sizes[index]
         return joined
-
-    @classmethod
-    def stacked(cls, parts: Sequence[Ragged], shifts: Iterable[int]) -> Ragged:
-        """The parts one below another; each part's values go up by the shifts before it."""
-        raised = [p.values + by for p, by in zip(parts, accumulate([0, *shifts]), strict=False)]
-        return cls(np.concatenate([part.sizes for part in parts]), np.concatenate(raised))
 
     def __len__(self) -> int:
         return len(self.sizes)

@@ -41,8 +41,9 @@ class Entities:
         return len(self.members)
 
     def __add__(self, other: Entities) -> Entities:
-        members = Ragged.stacked([self.members, other.members], [len(self.facts)])
-        return Entities(self.facts + other.facts, members)
+        sizes = np.append(self.members.sizes, other.members.sizes)
+        values = np.append(self.members.values, other.members.values + len(self.facts))
+        return Entities(self.facts + other.facts, Ragged(sizes, values))
 
     def take(self, index: Ints) -> Entities:
         members = self.members.take(index)

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from ccp.data import timestamps
 from ccp.data.rows import Fact
-from ccp.errors import closest
+from ccp.errors import closest, differ_in_digits_only
 from ccp.rules import Member, Range, Rule
 from ccp.ruleset import attribute_names, by_key, context_names, mentions
 from ccp.settings import Settings
@@ -155,7 +155,7 @@ class Schema:
         for name in given if lacking else ():
             near = None if self.knows(name) else closest(name, lacking, 0.75)
             # Typos seldom hit the first letter; other words do: food and mood, reason and season.
-            if near and near[0] == name[0] and re.sub(r"\d", "", near) != re.sub(r"\d", "", name):
+            if near and near[0] == name[0] and not differ_in_digits_only(near, name):
                 return name, self.spelling(near)
         return None
 

@@ -16,7 +16,7 @@ _STAMP = re.compile(
     r"(?:[t, ]+(\d\d?)(?::\d\d){1,2}(?:[.,]\d+)? ?([ap]m)? ?(?:z|utc|[-+]\d\d(?::?\d\d)?)?)?",
     re.IGNORECASE | re.ASCII,
 )
-_EPOCH = re.compile(r"(\d{9,10})(?:\d{3})?(?:\.\d+)?", re.ASCII)
+EPOCH = re.compile(r"(\d{9,10})(?:\d{3})?(?:\.\d+)?", re.ASCII)
 _COMPACT = re.compile(r"^((?:19|20)\d\d)(\d\d)(\d\d)$", re.ASCII)
 # Excel counts days; these fall in 1982 to 2064.
 _SERIAL, _EXCEL_START = re.compile(r"[345]\d{4}(?:\.\d+)?", re.ASCII), datetime(1899, 12, 30)
@@ -27,7 +27,7 @@ def read(text: str, order: str) -> tuple[datetime, bool] | None:
 
     `order` settles only what the text leaves open, such as 01/02/2024.
     """
-    if order == "unix" and (epoch := _EPOCH.fullmatch(text)):
+    if order == "unix" and (epoch := EPOCH.fullmatch(text)):
         return datetime.fromtimestamp(int(epoch[1]), UTC), True
     if order == "excel" and _SERIAL.fullmatch(text):
         return _EXCEL_START + timedelta(seconds=round(float(text) * 86400)), "." in text

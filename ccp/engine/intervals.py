@@ -27,13 +27,11 @@ def outlook(rating: float, deviation: float, settings: Settings) -> tuple[float,
 
     def below(number: int) -> float:
         """The chance of a step under this one. An end takes all that lies beyond it."""
-        return (
-            0.0
-            if number <= 0
-            else 1.0
-            if number > top
-            else (1 + erf((number - 0.5 - centre) / unit)) / 2
-        )
+        if number <= 0:
+            return 0.0
+        if number > top:
+            return 1.0
+        return (1 + erf((number - 0.5 - centre) / unit)) / 2
 
     nearest = round(centre)
     chances = (below(nearest + 1) - below(nearest), nearest), (below(1), 0), (1 - below(top), top)

@@ -50,7 +50,6 @@ def compose(mined: Mined, kept: Sequence[Statement], ratings: int) -> RuleSet:
     for found in mined.individual:
         own[found.rule.user].append(_with_evidence(found))
     lines.append(BLANK)
-    user = None
     for statement in kept[end:]:
         # Mined rules join a user's hand-written section, right below its header.
         user = statement.user if isinstance(statement, Section) else None

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from textwrap import fill
 from typing import NamedTuple
 
+from ccp.data.schema import TRAIT
 from ccp.errors import counted, listed, printable
 from ccp.rules import Rule
 from ccp.ruleset import RuleSet, by_key
@@ -57,8 +58,8 @@ class Report(NamedTuple):
         )
         rows = [(name, role, "") for role, name in self.roles.items()]
         for name, role, detail, unknown in sorted(self.columns, key=lambda c: c.role == ASIDE):
-            shown = "context" if role == "trait" else role
-            detail += ", fixed per user" if role == "trait" else ""
+            shown = "context" if role == TRAIT else role
+            detail += ", fixed per user" if role == TRAIT else ""
             rows.append(
                 (
                     name,

@@ -28,20 +28,11 @@ OFTEN_UNKNOWN = 0.2
 class Dimension:
     """A column as the model sees it. `levels` lists, for each context or item, its levels.
 
-    A context's last level is "unknown". `keys` are the levels as facts spell them, and
-    `members` as rules do.
+    A context's last level is "unknown". `members` are the levels as rules spell them.
     """
 
-    def __init__(
-        self, name: str, kind: str, keys: list[Member], members: list[Member], levels: Ragged
-    ) -> None:
-        self.name, self.kind, self.keys, self.members, self.levels = (
-            name,
-            kind,
-            keys,
-            members,
-            levels,
-        )
+    def __init__(self, name: str, kind: str, members: list[Member], levels: Ragged) -> None:
+        self.name, self.kind, self.members, self.levels = name, kind, members, levels
         self.of_items = kind in (ATTRIBUTE, ITEM)
         self.size = len(members)
         self.is_many_valued = bool(levels.sizes.max(initial=0) > 1)
@@ -151,7 +142,7 @@ def _dimensions(
         if fact.value:
             facts_of[fact.column].append((number, bands.level(fact)))
     # One sort puts each column's entries together, however many columns there are.
-    column_of = np.zeros(len(entities.facts), np.int16)
+    column_of = np.zeros(len(entities.facts), np.intp)
     for place, entries in enumerate(facts_of.values(), 1):
         column_of[[number for number, _ in entries]] = place
     values, owners = entities.members.values, entities.members.owners
@@ -180,7 +171,7 @@ def _dimensions(
             keys.append(UNKNOWN)
         levels = Ragged.of_pairs(owner, level, len(entities))
         members: list[Member] = [spelled.get(key) for key in keys]
-        dimensions.append(Dimension(schema.spelling(column), kinds[column], keys, members, levels))
+        dimensions.append(Dimension(schema.spelling(column), kinds[column], members, levels))
     return dimensions
 
 

@@ -103,11 +103,7 @@ class Bench:
             "ratings": model.dataset.history.size,
             "users": sorted(users, key=id_order)[:MOST_USERS],
             "contexts": [
-                {
-                    "name": name,
-                    "used": column in schema.used,
-                    "choices": [c._asdict() for c in self._choices[column]],
-                }
+                {"name": name, "choices": [c._asdict() for c in self._choices[column]]}
                 for column, name in contexts.items()
             ],
             "attributes": sorted(

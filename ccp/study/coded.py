@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from ccp.data.arrays import Flags, Floats, Ints, ints
+from ccp.data.arrays import Flags, Floats, Ints, numbered
 from ccp.data.bands import Bands
 from ccp.data.rows import Entities, Rows, item_ids
 from ccp.values import ITEM
@@ -37,12 +37,10 @@ Peer: TypeAlias = Callable[[Coded, Coded, int], tuple[Floats, Flags]]
 def code(train: Rows, test: Rows, bands: Bands) -> tuple[Coded, Coded]:
     """The same columns and ranges that the rules see. The test ratings are left out."""
     rows = train.followed_by(test._replace(user=test.user + len(train.users)))
-    user, item = (
-        _numbered(train.users + test.users)[rows.user],
-        _numbered(item_ids(rows.items))[rows.item],
-    )
+    user = numbered(train.users + test.users)[1][rows.user]
+    item = numbered(item_ids(rows.items))[1][rows.item]
     contexts, attributes = _one_hot(rows.contexts, bands), _one_hot(rows.items, bands)
-    situation = _numbered([tuple(levels) for levels in contexts.tolil().rows])[rows.context]
+    situation = numbered(map(tuple, contexts.tolil().rows))[1][rows.context]
     rating = np.append(train.rating, np.full(test.size, np.nan))
     both = Coded(
         user,
@@ -55,11 +53,6 @@ def code(train: Rows, test: Rows, bands: Bands) -> tuple[Coded, Coded]:
         int(item.max()) + 1,
     )
     return both.take(np.arange(train.size)), both.take(np.arange(train.size, rows.size))
-
-
-def _numbered(values: list[Any]) -> Ints:
-    number: dict[Any, int] = {}
-    return ints([number.setdefault(value, len(number)) for value in values])
 
 
 def _one_hot(entities: Entities, bands: Bands) -> Any:

@@ -9,6 +9,7 @@ import numpy as np
 from ccp.data.arrays import Ints, Ragged, combine
 from ccp.data.rows import Entities, Fact
 from ccp.data.schema import Schema, item_fact
+from ccp.data.timestamps import EPOCH
 from ccp.tables.table import Column, Table
 
 MANY_TIMES = 2000
@@ -52,7 +53,7 @@ def by_the_hour(column: Column) -> Column:
     import polars as pl
 
     cells = pl.Series(column.cells, dtype=pl.String)
-    seconds = cells.str.extract(r"^(\d{9,10})(?:\d{3})?(?:\.\d+)?$").cast(pl.Int64)
+    seconds = cells.str.extract(f"^{EPOCH.pattern}$").cast(pl.Int64)
     hours = (seconds // 3600 * 3600).cast(pl.String)
     hours = hours.fill_null(cells.str.replace(r"(:[0-5]\d){1,2}(\.\d+)?", ":00"))
     distinct = hours.unique().sort()

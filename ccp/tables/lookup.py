@@ -72,7 +72,7 @@ class Catalog:
     def joined(self, ids: Column, own: Mapping[str, Column]) -> dict[str, Column]:
         """`own` columns, with what they lack or leave unknown looked up by id."""
         columns = dict(own)
-        for lookup in self.lookups:
+        for lookup in (lookup for lookup in self.lookups if lookup.columns):
             rows = lookup.rows(ids)
             for name, column in lookup.columns.items():
                 found = column.take(rows).take(ids.codes)

@@ -37,21 +37,25 @@ class Profile:
         self.source, self.name, self._schema = source, column.name, schema
         self.words = words(column.name)
         self.column = column
-        self.date_orders = self._date_orders()
+        self.date_orders = self._possible_date_orders()
         if self.date_orders:
-            self.column = by_the_hour(column)
+            hourly = by_the_hour(column)
+            self.date_orders = self._date_orders(self.date_orders, hourly)
+            self.column = hourly if self.date_orders else column
 
-    def _date_orders(self) -> list[str]:
-        """The readings under which every cell is a date."""
+    def _possible_date_orders(self) -> list[str]:
+        """The readings under which the first known value is a date."""
         known = (v for cell in self.column.cells for v in self._schema.values(self.source, cell))
         first = next(known, "")
         # Plain numbers are dates only under a name that says so, or as 13 digits of milliseconds.
         may_be = (
             self.words & _TIME_WORDS or amount(first) is None or (len(first), first[0]) == (13, "1")
         )
-        orders = [order for order in DATE_ORDERS if may_be and timestamps.read(first, order)]
-        cells = by_the_hour(self.column).cells if orders else []
-        texts = [value for cell in cells for value in self._schema.values(self.source, cell)]
+        return [order for order in DATE_ORDERS if may_be and timestamps.read(first, order)]
+
+    def _date_orders(self, orders: list[str], column: Column) -> list[str]:
+        """Of these readings, those under which every cell is a date."""
+        texts = [value for cell in column.cells for value in self._schema.values(self.source, cell)]
         for order in "ymd", "unix", "excel":
             if order in orders and all(timestamps.read(text, order) for text in texts):
                 return [order]

@@ -66,7 +66,7 @@ def read_table(source: TableLike, options: Options | None = None) -> Table:
     )
 
 
-def _read_several(sources: TableLike | None, options: Options | None = None) -> list[Table]:
+def _read_several(sources: TableLike | None, options: Options) -> list[Table]:
     """None, one table, or a list of tables. A list of dicts is one table."""
     if sources is None:
         return []

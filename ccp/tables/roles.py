@@ -111,7 +111,7 @@ def _is_nearly_unique(profile: Profile, role: str, ratings: Ratings) -> bool:
 
 
 def is_quantity(profile: Profile) -> bool:
-    """Codes are whole numbers from about 0 or 1 up; amounts have fractions, signs or a floor."""
+    """Whole numbers are codes, unless the name says otherwise or they are negative or years."""
     if (
         not profile.numbers
         or profile.is_many_valued

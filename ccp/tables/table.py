@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ccp.data.arrays import Flags, Ints, ints, renumber, representatives
+from ccp.data.arrays import Flags, Ints, numbered, renumber, representatives
 from ccp.data.schema import Cell
 from ccp.errors import TableError, printable
 from ccp.values import canonical, key
@@ -35,10 +35,9 @@ class Column(NamedTuple):
 
     def as_ids(self) -> Column:
         """Cells that spell one id, merged."""
-        number: dict[Cell, int] = {}
-        merged = ints([number.setdefault(text(cell), len(number)) for cell in self.cells])
+        cells, merged = numbered(map(text, self.cells))
         originals = self.originals and [self.originals[i] for i in representatives(merged).tolist()]
-        return Column(self.name, list(number), merged[self.codes], originals)
+        return Column(self.name, [*cells], merged[self.codes], originals)
 
     def original(self, cell: int) -> Any:
         return (self.originals or self.cells)[cell]
