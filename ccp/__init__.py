@@ -8,16 +8,16 @@ if TYPE_CHECKING:
     from ccp.authoring.check import check
     from ccp.errors import CcpError, FileError, Problem, QueryError, RuleError, TableError
     from ccp.estimator import Regressor
-    from ccp.explanations import Explanation
+    from ccp.io.reader import read_table
     from ccp.language.parser import load, parse
     from ccp.language.printer import dumps, save
     from ccp.mining.api import mine, mine_report
     from ccp.model import Model
-    from ccp.predictions import Prediction, Predictions
-    from ccp.ranking import Recommendation
-    from ccp.rules import OTHERS, UNKNOWN, Preference, Range, Rule, Selector
-    from ccp.ruleset import RuleSet
-    from ccp.tables.reader import read_table
+    from ccp.predict.explanations import Explanation
+    from ccp.predict.predictions import Prediction, Predictions
+    from ccp.predict.ranking import Recommendation
+    from ccp.rules.ruleset import RuleSet
+    from ccp.rules.statements import OTHERS, UNKNOWN, Preference, Range, Rule, Selector
 
 # Each name is imported on first use, so that a command pays only for what it needs.
 _HOMES = {
@@ -25,16 +25,16 @@ _HOMES = {
     "authoring.check": "check",
     "errors": "CcpError FileError Problem QueryError RuleError TableError",
     "estimator": "Regressor",
-    "explanations": "Explanation",
+    "predict.explanations": "Explanation",
     "language.parser": "load parse",
     "language.printer": "dumps save",
     "mining.api": "mine mine_report",
     "model": "Model",
-    "predictions": "Prediction Predictions",
-    "ranking": "Recommendation",
-    "rules": "OTHERS UNKNOWN Preference Range Rule Selector",
-    "ruleset": "RuleSet",
-    "tables.reader": "read_table",
+    "predict.predictions": "Prediction Predictions",
+    "predict.ranking": "Recommendation",
+    "rules.statements": "OTHERS UNKNOWN Preference Range Rule Selector",
+    "rules.ruleset": "RuleSet",
+    "io.reader": "read_table",
 }
 
 __all__ = [

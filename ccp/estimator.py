@@ -8,13 +8,13 @@ from typing import Any, Self
 import numpy as np
 from attrs import asdict, define
 
-from ccp.data.arrays import Floats
+from ccp.arrays import Floats
 from ccp.errors import CcpError, TableError
+from ccp.io import records
+from ccp.io.reader import TableLike, read_table
+from ccp.io.table import Table
 from ccp.mining.api import mine
 from ccp.model import Model
-from ccp.tables import records
-from ccp.tables.reader import TableLike, read_table
-from ccp.tables.table import Table
 
 
 @define(slots=False, eq=False)

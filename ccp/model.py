@@ -7,21 +7,21 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from ccp import files
-from ccp.data.schema import Schema
+from ccp.dataset.dataset import Dataset
+from ccp.dataset.schema import Schema
+from ccp.dataset.sources import Sources, options_for
+from ccp.io import files
+from ccp.io.reader import TableLike, Tables, read_file, read_table
+from ccp.io.table import Table
 from ccp.language.parser import load
-from ccp.predictions import Prediction, Predictions
-from ccp.predictor import Batch, Predictor
-from ccp.queries import Query, is_table
-from ccp.ruleset import RuleSet
-from ccp.tables.dataset import Dataset
-from ccp.tables.reader import TableLike, Tables, read_file, read_table
-from ccp.tables.sources import Sources, options_for
-from ccp.tables.table import Table
+from ccp.predict.predictions import Prediction, Predictions
+from ccp.predict.predictor import Batch, Predictor
+from ccp.predict.queries import Query, is_table
+from ccp.rules.ruleset import RuleSet
 
 if TYPE_CHECKING:
-    from ccp.explanations import Explanation
-    from ccp.ranking import Recommendation
+    from ccp.predict.explanations import Explanation
+    from ccp.predict.ranking import Recommendation
 
 
 class Model:
@@ -86,7 +86,7 @@ class Model:
         return self._explain(self._predictor.reader.read(query))
 
     def explain_many(self, queries: Iterable[Mapping[str, Any]] | TableLike) -> list[Explanation]:
-        from ccp.explanations import explain
+        from ccp.predict.explanations import explain
 
         if not isinstance(read := self._read(queries), Table):
             return list(map(self._explain, read))
@@ -97,7 +97,7 @@ class Model:
         self, query: Mapping[str, Any], n: int = 10, *, include_rated: bool = False
     ) -> list[Recommendation]:
         """The best `n` of the query's `items`, or else of the tables' items."""
-        from ccp.ranking import rank
+        from ccp.predict.ranking import rank
 
         return rank(self._predictor, query, n, include_rated)
 
@@ -132,7 +132,7 @@ class Model:
         return Predictions(found, self.settings, about, notes)
 
     def _explain(self, query: Query) -> Explanation:
-        from ccp.explanations import explain
+        from ccp.predict.explanations import explain
 
         batch = self._predictor.of_queries([query])
         return explain(batch, 0, self._answer([query], batch)[0], self.dataset.schema)

@@ -25,18 +25,16 @@ def write(name, rows):
 
 
 def main():
-    chance = random.Random(7)
-    films = [
-        (title, genre, chance.randint(1975, 2024)) for genre in TITLES for title in TITLES[genre]
-    ]
-    quality = {title: chance.gauss(0, 0.3) for title, _, _ in films}
+    rng = random.Random(7)
+    films = [(title, genre, rng.randint(1975, 2024)) for genre in TITLES for title in TITLES[genre]]
+    quality = {title: rng.gauss(0, 0.3) for title, _, _ in films}
     ratings = []
     for member in MEMBERS:
-        generosity = chance.gauss(0, 0.3)
-        for title, genre, year in chance.choices(films, k=40):
-            company = chance.choice(["alone", "partner", "kids"])
-            mood = chance.choice(list(MOOD))
-            liking = 3.2 + generosity + quality[title] + MOOD[mood] + chance.gauss(0, 0.5)
+        generosity = rng.gauss(0, 0.3)
+        for title, genre, year in rng.choices(films, k=40):
+            company = rng.choice(["alone", "partner", "kids"])
+            mood = rng.choice(list(MOOD))
+            liking = 3.2 + generosity + quality[title] + MOOD[mood] + rng.gauss(0, 0.5)
             liking += BY_COMPANY.get((company, genre), 0) + BY_MOOD.get((mood, genre), 0)
             liking += OWN_TASTE.get((member, genre), 0)
             ratings.append(

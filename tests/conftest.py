@@ -9,6 +9,9 @@ from hypothesis import HealthCheck, settings
 
 from ccp.cli import run
 
+# As the command line does: our matrices are small, and threads only get in each other's way.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -3,7 +3,7 @@
 from hypothesis import strategies as st
 
 from ccp import OTHERS, Preference, Range, Rule, RuleSet, Selector
-from ccp.values import canonical
+from ccp.rules.values import canonical
 
 AWKWARD = "and in over by others rating mean scale user İn in-x rating-5".split()
 AWKWARD += "18-25 3D a,b 1..5 ? 1.50 -0 007 #".split()

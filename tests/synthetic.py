@@ -4,19 +4,19 @@ import polars as pl
 
 def table(rows, seed=0, effect=lambda t: 0, users=None, items=None):
     """Ratings around 3, with `effect` of the columns added to the noise."""
-    chance = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     users, items = users or max(rows // 40, 2), items or max(rows // 60, 10)
-    item = chance.integers(items, size=rows)
+    item = rng.integers(items, size=rows)
     columns = {
-        "user": chance.integers(users, size=rows),
+        "user": rng.integers(users, size=rows),
         "item": item,
-        "mood": chance.choice(["sad", "glad", "tired", "calm"], rows),
-        "company": chance.choice(["alone", "kids", "friends"], rows),
-        "weather": chance.choice(["rain", "sun", "snow"], rows),
-        "genre": chance.choice(list("abcdefgh"), items)[item],
-        "country": chance.choice(["fr", "it", "jp"], items)[item],
+        "mood": rng.choice(["sad", "glad", "tired", "calm"], rows),
+        "company": rng.choice(["alone", "kids", "friends"], rows),
+        "weather": rng.choice(["rain", "sun", "snow"], rows),
+        "genre": rng.choice(list("abcdefgh"), items)[item],
+        "country": rng.choice(["fr", "it", "jp"], items)[item],
     }
-    rating = 3 + effect(columns) + chance.normal(0, 0.7, rows)
+    rating = 3 + effect(columns) + rng.normal(0, 0.7, rows)
     return pl.DataFrame(columns | {"rating": rating.round().clip(1, 5)})
 
 

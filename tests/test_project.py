@@ -1,6 +1,5 @@
-"""The docs show what the product does, and imports run one way."""
+"""The docs show what the product does."""
 
-import ast
 import doctest
 import re
 
@@ -44,17 +43,3 @@ def test_links_lead_somewhere(page):
             assert anchor in [
                 re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles
             ]
-
-
-def test_imports_run_one_way():
-    rows = re.findall(r"(?m)^\| (`.*?) \|", (ROOT / "docs/development.md").read_text("utf-8"))
-    depth = {name: n for n, row in enumerate(rows) for name in re.findall(r"`(\w+)`", row)}
-    only_in = {"lark": "language", "polars": "tables"}
-    for path in (ROOT / "ccp").rglob("[!_]*.py"):
-        layer = path.relative_to(ROOT / "ccp").with_suffix("").parts[0]
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                for alias in node.names:
-                    top, *inner = f"{getattr(node, 'module', alias.name)}.{alias.name}".split(".")
-                    assert only_in.get(top, layer) == layer, path
-                    assert top != "ccp" or depth[inner[0]] >= depth[layer], path

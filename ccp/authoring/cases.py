@@ -10,8 +10,8 @@ from ccp.errors import QueryError, RuleError, did_you_mean, listed
 from ccp.language.parser import parse
 from ccp.language.printer import one_line
 from ccp.model import Model
-from ccp.ruleset import mentions
-from ccp.values import ITEM, canonical, exact, fold, key
+from ccp.rules.ruleset import mentions
+from ccp.rules.values import ITEM, canonical, exact, fold, key
 
 DEFAULT_TOLERANCE = 0.005
 

@@ -9,17 +9,17 @@ from typing import Any, NamedTuple
 
 from ccp.authoring import evidence, logic
 from ccp.authoring.evidence import Evidence
-from ccp.data.schema import Schema
+from ccp.dataset.dataset import Dataset
+from ccp.dataset.schema import Schema
+from ccp.dataset.sources import Sources, options_for
 from ccp.errors import Problem, did_you_mean
+from ccp.io.reader import TableLike, Tables
 from ccp.language.parser import parse_leniently
 from ccp.language.printer import member_text
-from ccp.rules import Declaration, Member, Range, Rule
-from ccp.ruleset import RuleSet, by_key, mentions
-from ccp.settings import Settings
-from ccp.tables.dataset import Dataset
-from ccp.tables.reader import TableLike, Tables
-from ccp.tables.sources import Sources, options_for
-from ccp.values import ITEM, fold
+from ccp.rules.ruleset import RuleSet, by_key, mentions
+from ccp.rules.settings import Settings
+from ccp.rules.statements import Declaration, Member, Range, Rule
+from ccp.rules.values import ITEM, fold
 
 
 class Findings(NamedTuple):

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from typing import TypeAlias
 
 from ccp.errors import TableError, listed
-from ccp.rules import Member, Members, Preference, Range, Rule
-from ccp.tables.reader import TableLike, read_table
-from ccp.tables.table import text
-from ccp.values import ITEM, canonical, fold
+from ccp.io.reader import TableLike, read_table
+from ccp.io.table import text
+from ccp.rules.statements import Member, Members, Preference, Range, Rule
+from ccp.rules.values import ITEM, canonical, fold
 
 # From (column, value), both without regard to case, to a name.
 Labels: TypeAlias = Mapping[tuple[str, str], str]

@@ -8,17 +8,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ccp.arrays import Floats, Ints, ints
 from ccp.authoring.logic import Finding
-from ccp.data.arrays import Floats, Ints, ints
-from ccp.data.rows import Rows
-from ccp.data.schema import Schema
+from ccp.dataset.dataset import Dataset
+from ccp.dataset.rows import Rows
+from ccp.dataset.schema import Schema
 from ccp.engine.scorer import Scorer
 from ccp.errors import did_you_mean, listed
 from ccp.language.printer import member_text, one_line
-from ccp.rules import OTHERS, Preference, Rule
-from ccp.ruleset import mentions
-from ccp.tables.dataset import Dataset
-from ccp.values import fold
+from ccp.rules.ruleset import mentions
+from ccp.rules.statements import OTHERS, Preference, Rule
+from ccp.rules.values import fold
 
 SUPPORTED, CONTRADICTED, TOO_LITTLE = "supported", "contradicted", "too little data"
 LEAST_RATINGS = 5

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ccp.errors import RuleError
 from ccp.language.parser import parse
 from ccp.language.printer import dumps
-from ccp.ruleset import RuleSet
+from ccp.rules.ruleset import RuleSet
 
 
 def formatted(text: str, file: str = "<rules>", *, ascii: bool = False) -> str:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from ccp.authoring.english import Labels, reading
 from ccp.errors import RuleError, did_you_mean
 from ccp.language.printer import one_line
-from ccp.rules import Member, Members, Range, Rule
-from ccp.ruleset import RuleSet, by_key
-from ccp.values import amount, canonical, key
+from ccp.rules.ruleset import RuleSet, by_key
+from ccp.rules.statements import Member, Members, Range, Rule
+from ccp.rules.values import amount, canonical, key
 
 
 class Listed(NamedTuple):

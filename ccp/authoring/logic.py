@@ -8,11 +8,11 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import combinations, pairwise
 from typing import Literal, NamedTuple, TypeAlias
 
-from ccp.data.schema import Schema
+from ccp.dataset.schema import Schema
 from ccp.errors import listed
 from ccp.language.printer import member_text
-from ccp.rules import Member, Members, Range, Rule
-from ccp.values import fold, number
+from ccp.rules.statements import Member, Members, Range, Rule
+from ccp.rules.values import fold, number
 
 Values: TypeAlias = frozenset[Member]
 

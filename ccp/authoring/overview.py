@@ -6,14 +6,14 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ccp.data.bands import Bands
+from ccp.dataset.bands import Bands
+from ccp.dataset.lookup import id_order
 from ccp.errors import QueryError
 from ccp.language.printer import member_text
 from ccp.model import Model
-from ccp.rules import Range
-from ccp.ruleset import mentions
-from ccp.tables.lookup import id_order
-from ccp.values import canonical, fold
+from ccp.rules.ruleset import mentions
+from ccp.rules.statements import Range
+from ccp.rules.values import canonical, fold
 
 MOST_VALUES = 40
 

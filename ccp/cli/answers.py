@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from ccp.cli.output import aligned, wrapped
 from ccp.errors import counted
 from ccp.language.printer import one_line
-from ccp.predictions import Prediction
+from ccp.predict.predictions import Prediction
 
 if TYPE_CHECKING:
-    from ccp.explanations import Entry, Explanation, RuleUse
+    from ccp.predict.explanations import Entry, Explanation, RuleUse
 
 LONGEST_LIST, LONGEST_SET = 12, 8
 
@@ -94,7 +94,7 @@ def _rule(use: RuleUse, amount: str) -> Iterator[str]:
 
 
 def _list(entries: Sequence[Entry]) -> Iterator[str]:
-    from ccp.explanations import describe
+    from ccp.predict.explanations import describe
 
     asked = next(place for place, entry in enumerate(entries) if entry.asked)
     by_weight = sorted(

@@ -9,7 +9,7 @@ from ccp.cli import options as o
 from ccp.cli import output
 
 if TYPE_CHECKING:
-    from ccp.study.results import Results
+    from ccp.benchmarking.results import Results
 
 _MARKS = {"better": ">", "worse": "<", "unclear": "="}
 
@@ -58,9 +58,9 @@ def command(table: str, plot: str | None, form: str, **options: Any) -> None:
     from rich.progress import Progress
 
     with o.needing("benchmark"):
-        from ccp.study import plot as plots
-        from ccp.study.results import Summary
-        from ccp.study.runner import benchmark
+        from ccp.benchmarking import plot as plots
+        from ccp.benchmarking.results import Summary
+        from ccp.benchmarking.runner import benchmark
 
     o.one_from_stdin(table, options["test"], **options)
     if plot:
@@ -85,8 +85,8 @@ def command(table: str, plot: str | None, form: str, **options: Any) -> None:
 
 
 def _lines(results: Results) -> Iterator[str]:
+    from ccp.benchmarking.results import OURS
     from ccp.errors import counted
-    from ccp.study.results import OURS
 
     summaries = results.summaries()
     runs = counted(len(results.runs) // len(summaries), "run")

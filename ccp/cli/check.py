@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 @o.tables
 def command(rules: str, strict: bool, form: str, **options: Any) -> bool:
     """Find mistakes in rules, and ask the ratings about them."""
-    from ccp import files
     from ccp.authoring.check import check
+    from ccp.io import files
 
     o.one_from_stdin(rules, **options)
     with output.working("Checking"):

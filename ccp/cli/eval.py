@@ -10,8 +10,8 @@ from ccp.cli import output
 from ccp.errors import QueryError
 
 if TYPE_CHECKING:
-    from ccp.predictions import Predictions
-    from ccp.tables.table import Table
+    from ccp.io.table import Table
+    from ccp.predict.predictions import Predictions
 
 
 @click.command()
@@ -27,7 +27,7 @@ def command(rules: str, query: str, explain: bool, form: str, **options: Any) ->
     """
     from ccp.cli import answers
     from ccp.cli.loading import model_and_queries
-    from ccp.jsontext import Document
+    from ccp.io.jsontext import Document
 
     o.one_from_stdin(rules, query, **options)
     if explain and form == "csv":
@@ -57,7 +57,7 @@ def command(rules: str, query: str, explain: bool, form: str, **options: Any) ->
 
 
 def _as_table(queries: Sequence[Mapping[str, Any]]) -> Table:
-    from ccp.tables.records import from_records
+    from ccp.io.records import from_records
 
     return from_records(
         [{k: v for k, v in q.items() if k.strip().lower() != "history"} for q in queries], ""

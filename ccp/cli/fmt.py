@@ -17,8 +17,8 @@ from ccp.errors import FileError
 @o.formats("json")
 def command(rules: str, write: bool, check: bool, ascii: bool, form: str) -> bool:
     """Put rules in the canonical layout."""
-    from ccp import files
     from ccp.authoring.formatting import formatted
+    from ccp.io import files
 
     if write and (check or rules == "-" or rules.endswith(".gz")):
         raise FileError("--write needs a plain file, and does not go with --check")

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from ccp import jsontext
+from ccp.io import jsontext
+from ccp.io.header import Options
+from ccp.io.reader import read_file
+from ccp.io.table import Table
 from ccp.language.parser import load
 from ccp.model import Model
-from ccp.queries import is_table, user_of
-from ccp.tables.header import Options
-from ccp.tables.reader import read_file
-from ccp.tables.table import Table
+from ccp.predict.queries import is_table, user_of
 
 
 def model_and_queries(

@@ -31,7 +31,7 @@ def command(
     **options: Any,
 ) -> None:
     """Learn rules from a table of ratings."""
-    from ccp import files
+    from ccp.io import files
     from ccp.language.parser import load
     from ccp.language.printer import dumps
     from ccp.mining.api import mine_report

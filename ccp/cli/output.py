@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any
 
-from ccp import jsontext
 from ccp.errors import printable
-from ccp.values import number
+from ccp.io import jsontext
+from ccp.rules.values import number
 
 PATIENCE = 0.7
 # Some spreadsheets also split at a semicolon or a tab, and would find a formula behind it.

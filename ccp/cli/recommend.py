@@ -22,7 +22,7 @@ def command(rules: str, query: str, n: int, include_rated: bool, form: str, **op
     QUERY is JSON: a user, a context, and "items" unless the tables' are to be ranked.
     """
     from ccp.cli.loading import model_and_queries
-    from ccp.jsontext import Document
+    from ccp.io.jsontext import Document
 
     o.one_from_stdin(rules, query, **options)
     with output.working("Ranking"):

@@ -18,8 +18,8 @@ def command(rules: str, cases: str, form: str, **options: Any) -> bool:
 
     CASES is a JSON list, or JSON Lines, of {"name": …, "query": {…}, "expect": {…}}.
     """
-    from ccp import files, jsontext
     from ccp.authoring.cases import run_cases
+    from ccp.io import files, jsontext
     from ccp.model import Model
 
     o.one_from_stdin(rules, cases, **options)

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ccp.data.arrays import Floats, Ints, ints, offsets, run_starts, spans, total
-from ccp.data.rows import Entities
-from ccp.data.schema import Schema
+from ccp.arrays import Floats, Ints, ints, offsets, run_starts, spans, total
+from ccp.dataset.rows import Entities
+from ccp.dataset.schema import Schema
 from ccp.engine.index import ANY, SetIndex, ValueSet
-from ccp.rules import Rule
-from ccp.values import fold
+from ccp.rules.statements import Rule
+from ccp.rules.values import fold
 
 
 class Pairs(NamedTuple):

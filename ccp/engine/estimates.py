@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from ccp.data.arrays import Floats, Ints, total
-from ccp.data.rows import Rows
-from ccp.settings import DEFAULT_SCALE, Settings
+from ccp.arrays import Floats, Ints, total
+from ccp.dataset.rows import Rows, TableSummary
+from ccp.rules.settings import DEFAULT_SCALE, Settings
 
 # Where a rating came from: the rules, the history, or one of the baselines.
 BASES = (
@@ -33,14 +32,6 @@ class Estimates(NamedTuple):
     basis: Ints
     ratings_used: Ints
     deviation: Floats | None = None
-
-
-class TableSummary(NamedTuple):
-    """The ratings table as a whole: its mean, its range, and (sum, count) for each item."""
-
-    mean: float
-    span: float
-    items: Mapping[str, tuple[float, float]]
 
 
 def user_means(history: Rows) -> Floats:

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ccp.data.arrays import Ints, Ragged, distinct, find, ints, renumber
-from ccp.data.rows import Entities, Fact
-from ccp.rules import Member, Range
-from ccp.values import amount
+from ccp.arrays import Ints, Ragged, distinct, find, ints, renumber
+from ccp.dataset.rows import Entities, Fact
+from ccp.rules.statements import Member, Range
+from ccp.rules.values import amount
 
 # A member that stands for every known value. No real value is empty.
 ANY = ""

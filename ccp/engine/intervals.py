@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from math import ceil, erf, floor, sqrt
 
-from ccp.settings import Settings
+from ccp.rules.settings import Settings
 
 SHARE = 0.8
 # That share of a normal distribution lies within this many standard deviations.
 Z = 1.2815515655446004
 
 
-def outlook(rating: float, deviation: float, settings: Settings) -> tuple[float, float, float]:
+def interval_and_mode(
+    rating: float, deviation: float, settings: Settings
+) -> tuple[float, float, float]:
     """The ends of the 80% interval, and the most likely step."""
     step = settings.step or 1.0
     start, end = rating - Z * deviation, rating + Z * deviation
@@ -26,7 +28,7 @@ def outlook(rating: float, deviation: float, settings: Settings) -> tuple[float,
     )
 
     def below(number: int) -> float:
-        """The chance of a step under this one. An end takes all that lies beyond it."""
+        """The probability of a step under this one. An end takes all that lies beyond it."""
         if number <= 0:
             return 0.0
         if number > top:
@@ -34,7 +36,11 @@ def outlook(rating: float, deviation: float, settings: Settings) -> tuple[float,
         return (1 + erf((number - 0.5 - centre) / unit)) / 2
 
     nearest = round(centre)
-    chances = (below(nearest + 1) - below(nearest), nearest), (below(1), 0), (1 - below(top), top)
+    probabilities = (
+        (below(nearest + 1) - below(nearest), nearest),
+        (below(1), 0),
+        (1 - below(top), top),
+    )
 
     # Ratings come in steps: an interval that stops just short of one holds too little, and one
     # that just reaches it too much. So an end may move to a step, or just inside it.
@@ -52,4 +58,4 @@ def outlook(rating: float, deviation: float, settings: Settings) -> tuple[float,
         if last > nearest:
             choices.append((below(last) - under, start, low + (last - 0.01) * step))
     _, start, end = min(choices, key=lambda choice: abs(choice[0] - SHARE))
-    return start, end, min(high, low + step * max(chances)[1])
+    return start, end, min(high, low + step * max(probabilities)[1])

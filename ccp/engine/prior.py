@@ -7,13 +7,13 @@ from functools import partial
 
 import numpy as np
 
-from ccp.data.arrays import Floats, Ints, Ragged, ints, total
-from ccp.data.bands import Bands
-from ccp.data.rows import Entities, Fact, Rows
-from ccp.data.schema import ATTRIBUTE, CONTEXT, Schema
-from ccp.rules import Member, Rule
-from ccp.ruleset import mentions
-from ccp.values import ITEM, fold
+from ccp.arrays import Floats, Ints, Ragged, ints, total
+from ccp.dataset.bands import Bands
+from ccp.dataset.rows import Entities, Fact, Rows
+from ccp.dataset.schema import ATTRIBUTE, CONTEXT, Schema
+from ccp.rules.ruleset import mentions
+from ccp.rules.statements import Member, Rule
+from ccp.rules.values import ITEM, fold
 
 # Standard deviations for a file that declares none, as shares of a quarter of the scale.
 DEFAULT_NOISE, DEFAULT_DOUBT, DEFAULT_SPREAD = 0.75, 0.4, 0.4

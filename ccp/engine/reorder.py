@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ccp.data.arrays import Floats, Ints, Ragged, batches, combine, offsets, spans, total
-from ccp.data.rows import Rows, item_ids
-from ccp.data.schema import Schema
+from ccp.arrays import Floats, Ints, Ragged, batches, combine, offsets, spans, total
+from ccp.dataset.rows import Rows, TableSummary, item_ids
+from ccp.dataset.schema import Schema
 from ccp.engine import estimates
-from ccp.engine.estimates import HISTORY, RULES, Estimates, TableSummary
+from ccp.engine.estimates import HISTORY, RULES, Estimates
 from ccp.engine.scorer import Scorer
 from ccp.engine.similarity import Similarity
 
@@ -51,8 +51,8 @@ class Reorder:
         for part in batches(self._rows_of.sizes[user[first]], PAIRS_AT_ONCE):
             index = in_situation.expand(np.arange(part.start, part.stop))[1]
             placed = self.place(queries.take(index), user[index], similarity).estimates
-            for whole, piece in zip(found[:4], placed, strict=False):
-                whole[index] = piece
+            found.rating[index], found.score[index] = placed.rating, placed.score
+            found.basis[index], found.ratings_used[index] = placed.basis, placed.ratings_used
         return found
 
     def place(self, queries: Rows, user: Ints, similarity: Similarity | None = None) -> Placement:
@@ -100,10 +100,8 @@ class Reorder:
         """The first mean that exists. `global` always does, so it ends every chain."""
         settings = self._schema.settings
         chain = DEFAULT_FALLBACK if settings.fallback is None else settings.fallback
-        overall = (
-            part[user] for part in estimates.global_means(self.history, settings, self._table)
-        )
-        rating, basis = overall
+        means, bases = estimates.global_means(self.history, settings, self._table)
+        rating, basis = means[user], bases[user]
         for name in reversed(chain[: chain.index("global")] if "global" in chain else chain):
             if name == "user":
                 mean, which = estimates.user_means(self.history)[user], estimates.USER_MEAN

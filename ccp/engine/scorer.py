@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ccp.data.arrays import Flags, Floats, Ints, ints, renumber, total
-from ccp.data.rows import Entities, Rows
-from ccp.data.schema import Schema
+from ccp.arrays import Flags, Floats, Ints, ints, renumber, total
+from ccp.dataset.rows import Entities, Rows
+from ccp.dataset.schema import Schema
 from ccp.engine.book import Pairs, RuleBook
-from ccp.rules import Rule
+from ccp.rules.statements import Rule
 
 # How many (rule, context), (rule, item) and (rule, row) values may be held at once.
 BUDGET = 1 << 21
@@ -30,7 +30,7 @@ class Part(NamedTuple):
     """For the general rules, a matrix row per context or item; for the others, one per pair."""
 
     match: Floats
-    applies: Floats
+    applies: Floats | Flags
     value: Floats
 
 
@@ -146,9 +146,9 @@ class Scorer:
             cell = chosen * len(value) + rows.item
             score, said = (applies[used] @ value.T).take(cell), (applies[used] @ says.T).take(cell)
         else:
-            chosen = applies.take(row, 0)
-            score = np.vecdot(chosen, value.take(rows.item, 0))
-            said = np.vecdot(chosen, says.take(rows.item, 0))
+            in_force = applies.take(row, 0)
+            score = np.vecdot(in_force, value.take(rows.item, 0))
+            said = np.vecdot(in_force, says.take(rows.item, 0))
         if pairs and individual:
             given = individual.applies * individual.value
             score += total(pairs.position, given, rows.size)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from ccp.data.arrays import Flags, Floats, Ints, combine, renumber
-from ccp.data.bands import Bands
-from ccp.data.rows import Entities, Rows
-from ccp.data.schema import Schema
-from ccp.ruleset import by_key
+from ccp.arrays import Flags, Floats, Ints, combine, renumber
+from ccp.dataset.bands import Bands
+from ccp.dataset.rows import Entities, Rows
+from ccp.dataset.schema import Schema
+from ccp.rules.ruleset import by_key
 
 
 class Similarity:

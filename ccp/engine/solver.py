@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ccp.data.arrays import Floats, Ints, offsets, total
+from ccp.arrays import Floats, Ints, offsets, total
 
 MAX_STEPS = 500
 BLOCK_ROWS = 1 << 14
@@ -35,7 +35,7 @@ class Design(NamedTuple):
     rows: int
     effects: int
 
-    def spread(self, effects: Floats) -> Floats:
+    def matvec(self, effects: Floats) -> Floats:
         """Z × effects: the sum of each row's effects."""
         result = np.zeros(self.rows)
         for unit, effect, of_row, units, first_row, first_effect in self.blocks:
@@ -47,7 +47,7 @@ class Design(NamedTuple):
                 result[start : start + BLOCK_ROWS] += sums.take(of_row[start : start + BLOCK_ROWS])
         return result
 
-    def gather(self, values: Floats) -> Floats:
+    def rmatvec(self, values: Floats) -> Floats:
         """Zᵀ × values: the sum over each effect's rows."""
         result = np.zeros(self.effects)
         for unit, effect, of_row, units, first_row, first_effect in self.blocks:
@@ -57,7 +57,7 @@ class Design(NamedTuple):
         return result
 
     def counts(self) -> Floats:
-        return self.gather(np.ones(self.rows))
+        return self.rmatvec(np.ones(self.rows))
 
 
 def solve(
@@ -78,29 +78,29 @@ def solve(
     sizes = np.array([design.effects]) if groups is None else groups
     firsts = offsets(sizes)[:-1]
 
-    def times(x: Floats) -> Floats:
-        product = design.gather(design.spread(x))
+    def normal_matvec(x: Floats) -> Floats:
+        product = design.rmatvec(design.matvec(x))
         product += ridge * x
         return product
 
     def dot(a: Floats, b: Floats) -> Floats:
         return np.asarray(np.add.reduceat(a * b, firsts) + 1e-300)
 
-    scale = 1 / (design.counts() + ridge)
-    goal = np.maximum(dot(target, scale * target) * tolerance**2, 1e-290)
+    preconditioner = 1 / (design.counts() + ridge)
+    goal = np.maximum(dot(target, preconditioner * target) * tolerance**2, 1e-290)
     x = np.zeros(design.effects) if start is None else start.copy()
-    rest = target.copy() if start is None else target - times(x)
-    direction = scale * rest
-    size = dot(rest, direction)
+    residual = target.copy() if start is None else target - normal_matvec(x)
+    direction = preconditioner * residual
+    residual_norm = dot(residual, direction)
     for _ in range(MAX_STEPS):
-        if not (unsolved := size > goal).any():
+        if not (unsolved := residual_norm > goal).any():
             break
-        pushed = times(direction)
-        step = (unsolved * size / dot(direction, pushed)).repeat(sizes)
+        curvature = normal_matvec(direction)
+        step = (unsolved * residual_norm / dot(direction, curvature)).repeat(sizes)
         x += step * direction
-        rest -= step * pushed
-        scaled = scale * rest
-        size, before = dot(rest, scaled), size
-        direction *= (unsolved * size / before).repeat(sizes)
-        direction += scaled
+        residual -= step * curvature
+        preconditioned = preconditioner * residual
+        residual_norm, previous_norm = dot(residual, preconditioned), residual_norm
+        direction *= (unsolved * residual_norm / previous_norm).repeat(sizes)
+        direction += preconditioned
     return x

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ccp.data.arrays import Floats, Ints, Ragged, batches, find, renumber, run_starts, total
-from ccp.data.rows import Rows
-from ccp.data.schema import Schema
+from ccp.arrays import Floats, Ints, Ragged, batches, find, renumber, run_starts, total
+from ccp.dataset.rows import Rows
+from ccp.dataset.schema import Schema
 from ccp.engine.prior import Levels, Prior
 from ccp.engine.solver import Block, Design, solve
-from ccp.rules import Member, Rule
+from ccp.rules.statements import Member, Rule
 
 TOLERANCE = 1e-10
 ROWS_AT_ONCE = 8192
@@ -104,19 +104,24 @@ class Tastes:
         owner, level = np.divmod(keys, len(self._levels))
         variance = self._variance(keys)
         groups = np.bincount(run_starts(owner).cumsum())[1:]
-        effects = solve(design, prior.noise / variance, design.gather(residual), TOLERANCE, groups)
+        effects = solve(design, prior.noise / variance, design.rmatvec(residual), TOLERANCE, groups)
 
         # Ratings of one item by one user share all but their noise, so they tell less about
         # anything but that item.
         user, sizes = rows.user - users.start, self.rows_of.sizes[users]
         pair = renumber(user * len(rows.items) + rows.item)[1]
         shared = rows.items.remember(prior.of_items)[rows.item] + prior.doubt
-        told = design.gather(1 / (prior.noise + np.bincount(pair)[pair] * shared))
+        data_precision = design.rmatvec(1 / (prior.noise + np.bincount(pair)[pair] * shared))
         if (is_item := self._levels.is_item[level]).any():
-            told[is_item] = design.counts()[is_item] / prior.noise
-        surprise = total(user, residual * (residual - design.spread(effects)), len(sizes))
+            data_precision[is_item] = design.counts()[is_item] / prior.noise
+        surprise = total(user, residual * (residual - design.matvec(effects)), len(sizes))
         erratic = (TRUST + surprise / prior.noise) / (TRUST + sizes)
-        return keys, effects, self._levels.variance[level] - 1 / (1 / variance + told), erratic
+        return (
+            keys,
+            effects,
+            self._levels.variance[level] - 1 / (1 / variance + data_precision),
+            erratic,
+        )
 
     def _lookup(self, queries: Rows, user: Ints) -> tuple[Ints, Ints]:
         """(query, place of the effect) for each fitted effect that counts for a query."""
@@ -143,7 +148,7 @@ class Tastes:
         asked = np.zeros(len(keys))
         asked[find(keys, self._coding(query).keys(query, user)[1])[1]] = 1
         ridge = self._prior.noise / self._variance(keys)
-        return design.spread(solve(design, ridge, asked, TOLERANCE))
+        return design.matvec(solve(design, ridge, asked, TOLERANCE))
 
     def behind(self, queries: Rows, user: Ints) -> list[list[Taste]]:
         """The effects that `predict` adds up for each query."""

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ccp.data.arrays import Floats, Ints
-from ccp.data.rows import Rows
-from ccp.data.schema import Schema
-from ccp.engine.estimates import HISTORY, RULES, Estimates, TableSummary, global_means
+from ccp.arrays import Floats, Ints
+from ccp.dataset.rows import Rows, TableSummary
+from ccp.dataset.schema import Schema
+from ccp.engine.estimates import HISTORY, RULES, Estimates, global_means
 from ccp.engine.prior import Prior
 from ccp.engine.scorer import Scorer
 from ccp.engine.tastes import Tastes

@@ -7,7 +7,7 @@ import re
 from lark import UnexpectedInput
 
 from ccp.errors import closest, listed
-from ccp.settings import Settings
+from ccp.rules.settings import Settings
 
 _WORDS = {
     "_IS": '"="',

@@ -9,12 +9,12 @@ from typing import Any
 from lark import Token, UnexpectedInput
 from lark.utils import TextSlice
 
-from ccp import files
 from ccp.errors import FileError, Problem, RuleError
+from ccp.io import files
 from ccp.language.syntax import Picked, Ranked, lark, section_user, terminal, unquoted
-from ccp.rules import Declaration, Origin, Preference, Rule, Section, Selector, Statement
-from ccp.ruleset import RuleSet
-from ccp.values import canonical, key
+from ccp.rules.ruleset import RuleSet
+from ccp.rules.statements import Declaration, Origin, Preference, Rule, Section, Selector, Statement
+from ccp.rules.values import canonical, key
 
 MAX_PROBLEMS = 200
 # A file up to this size is read whole, so that each of its errors is reported at once.

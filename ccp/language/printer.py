@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from ccp import files
-from ccp.rules import (
+from ccp.io import files
+from ccp.rules.ruleset import RuleSet
+from ccp.rules.statements import (
     Declaration,
     Member,
     Members,
@@ -19,8 +20,7 @@ from ccp.rules import (
     Selector,
     Statement,
 )
-from ccp.ruleset import RuleSet
-from ccp.values import canonical
+from ccp.rules.values import canonical
 
 WIDTH = 80
 INDENT = "    "

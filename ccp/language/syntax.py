@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from lark import Lark, Token
 
-from ccp.rules import OTHERS, UNKNOWN, Member, Members, Range
+from ccp.rules.statements import OTHERS, UNKNOWN, Member, Members, Range
 
 _ESCAPE = re.compile(r'\\(["\\nrt]|u[0-9a-fA-F]{4}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4})')
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}

@@ -5,24 +5,24 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
-from ccp import files
-from ccp.data.schema import Schema
+from ccp.dataset.dataset import Dataset
+from ccp.dataset.schema import Schema
+from ccp.dataset.sources import Sources, options_for
+from ccp.dataset.survey import survey
 from ccp.engine.reorder import DEFAULT_FALLBACK, DEFAULT_SIMILARITY
 from ccp.errors import RuleError, TableError, did_you_mean
+from ccp.io import files
+from ccp.io.reader import TableLike, Tables, read_table
+from ccp.io.table import Table
 from ccp.language.parser import load
 from ccp.mining import layout
 from ccp.mining.keeping import Kept
 from ccp.mining.miner import mine_rows
 from ccp.mining.report import Report
 from ccp.mining.scale import with_scale
-from ccp.ruleset import RuleSet, by_key
-from ccp.settings import Settings, names
-from ccp.tables.dataset import Dataset
-from ccp.tables.reader import TableLike, Tables, read_table
-from ccp.tables.sources import Sources, options_for
-from ccp.tables.survey import survey
-from ccp.tables.table import Table
-from ccp.values import key
+from ccp.rules.ruleset import RuleSet, by_key
+from ccp.rules.settings import Settings, names
+from ccp.rules.values import key
 
 
 def mine(ratings: TableLike, **options: Any) -> RuleSet:

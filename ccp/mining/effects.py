@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ccp.data.arrays import Floats, Ints, Ragged, batches, combine, distinct, ints, offsets
+from ccp.arrays import Floats, Ints, Ragged, batches, combine, distinct, ints, offsets
 from ccp.engine.prior import OWN_LEVEL
 from ccp.engine.solver import BLOCK_ROWS, Block, Design, solve
 from ccp.engine.tastes import Coding
@@ -89,15 +89,15 @@ class Effects:
         rating = self.sample.rows.rating
         design = Design(self._blocks, len(rating), len(self.values))
         ridge = self.variances.noise / np.maximum(self._prior, 1e-12)
-        self.values = solve(design, ridge, design.gather(rating), TOLERANCE, start=self.values)
-        self.residual = rating - design.spread(self.values)
+        self.values = solve(design, ridge, design.rmatvec(rating), TOLERANCE, start=self.values)
+        self.residual = rating - design.matvec(self.values)
 
     def general(self, dimension: Dimension) -> Floats:
         return self.values[self._first[dimension] : self._first[dimension] + dimension.size]
 
     def general_score(self) -> Floats:
         """For each row, all that holds for every user."""
-        return Design(self._general_blocks, self.sample.rows.size, len(self.values)).spread(
+        return Design(self._general_blocks, self.sample.rows.size, len(self.values)).matvec(
             self.values
         )
 
@@ -109,22 +109,22 @@ class Effects:
             user[own], level[own], self.values[self._tastes][own], self._taste_counts[own]
         )
 
-    def doubt(self) -> float:
+    def general_variance(self) -> float:
         """The variance that the general effects leave open for a new rating.
 
         That is each level's posterior variance, had one of its raters not been seen.
         """
         rows, variances = self.sample.rows, self.variances
         stray = variances.noise + variances.user + sum(variances.personal.values())
-        doubt = variances.user / len(rows.users) + stray / rows.size
+        unexplained = variances.user / len(rows.users) + stray / rows.size
         # A user who rates an item again says little that is new about it.
         pairs = rows.take(combine([rows.user, rows.item], rows.size)[0])
         for dimension, variance in variances.general.items():
             rated = pairs if dimension.of_items else rows
             counts = dimension.counts(rated)
             left = variance / (1 + np.maximum(counts - 1, 0) * variance / stray)
-            doubt += float(counts @ left) / rated.size
-        return doubt
+            unexplained += float(counts @ left) / rated.size
+        return unexplained
 
 
 def _firsts(dimensions: Sequence[Dimension], start: int) -> dict[Dimension, int]:

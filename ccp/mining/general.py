@@ -10,16 +10,16 @@ from typing import NamedTuple
 import numpy as np
 from attrs import evolve
 
-from ccp.data.arrays import Floats, Ints, Ragged, distinct, find, ints, total
-from ccp.data.rows import Rows
-from ccp.data.schema import ATTRIBUTE, CONTEXT, TRAIT, Schema
+from ccp.arrays import Floats, Ints, Ragged, distinct, find, ints, total
+from ccp.dataset.rows import Rows
+from ccp.dataset.schema import ATTRIBUTE, CONTEXT, TRAIT, Schema
 from ccp.engine.scorer import Scorer
 from ccp.mining.effects import Effects
 from ccp.mining.interactions import Interaction
 from ccp.mining.sample import Dimension, scramble
 from ccp.mining.tiers import ladders, rounded, tiers
-from ccp.rules import Member, Preference, Range, Rule, Selector
-from ccp.values import ITEM
+from ccp.rules.statements import Member, Preference, Range, Rule, Selector
+from ccp.rules.values import ITEM
 
 # A tier or a rule must explain this share of the ratings' variance.
 COST = 5e-4
@@ -80,7 +80,7 @@ class General(NamedTuple):
     lost: float
 
 
-def cut(
+def general_rules(
     effects: Effects, interactions: Sequence[Interaction], schema: Schema, most: int | None
 ) -> General:
     sample = effects.sample
@@ -166,12 +166,11 @@ def _of_items(effects: Effects, by_attribute: Sequence[Draft], schema: Schema) -
 def _conditional(effects: Effects, found: Interaction) -> Iterator[Draft]:
     rows, (family, keys, values) = effects.sample.rows, found
     _, *levels, target = np.unravel_index(keys, family.shape(rows))
-    counts = np.bincount(found.cells(rows)[1], minlength=len(keys))
+    counts = np.bincount(found.cells(rows)[1], minlength=len(keys)).astype(float)
     situations = list(zip(*(level.tolist() for level in levels), strict=True))
     row, key = family._replace(target=None).cells(rows)
-    in_situation = Ragged.grouped(
-        *find(distinct(keys // family.shape(rows)[-1]), key)[::-1], len(set(situations))
-    )
+    found_rows, situation_of = find(distinct(keys // family.shape(rows)[-1]), key)
+    in_situation = Ragged.grouped(situation_of, found_rows, len(set(situations)))
     for number, (situation, group) in enumerate(groupby(range(len(keys)), situations.__getitem__)):
         at, inside = list(group), rows.take(row[in_situation[number]])
         conditions = tuple(

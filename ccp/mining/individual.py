@@ -12,14 +12,14 @@ from statistics import fmean
 
 import numpy as np
 
-from ccp.data.arrays import Flags, renumber, run_starts, total
-from ccp.data.schema import ATTRIBUTE
+from ccp.arrays import Flags, renumber, run_starts, total
+from ccp.dataset.schema import ATTRIBUTE
 from ccp.mining.effects import Effects
 from ccp.mining.general import Found
 from ccp.mining.interactions import Family, Interaction
 from ccp.mining.sample import Dimension, Sample
 from ccp.mining.tiers import rounded
-from ccp.rules import Preference, Rule, Selector
+from ccp.rules.statements import Preference, Rule, Selector
 
 # In standard deviations of the ratings: the least taste written, and the width of a tier.
 LEAST_TASTE = 0.25
@@ -29,7 +29,9 @@ TIER_WIDTH = 0.25
 Tastes = list[tuple[int, float]]
 
 
-def cut(effects: Effects, interactions: Sequence[Interaction], wanted: Flags) -> list[Found]:
+def individual_rules(
+    effects: Effects, interactions: Sequence[Interaction], wanted: Flags
+) -> list[Found]:
     """`wanted` marks the users who get rules."""
     sample = effects.sample
     found = [_clear(effects, dimension) for dimension in sample.of_kind(ATTRIBUTE)]
@@ -42,8 +44,8 @@ def _clear(effects: Effects, dimension: Dimension) -> Interaction:
     """Tastes that are both large, and larger than their own uncertainty."""
     user, level, effect, count = effects.personal(dimension)
     variances = effects.variances
-    doubt = 1 / (1 / variances.personal.get(dimension, 1.0) + count / variances.noise)
-    clear = (effect**2 >= np.maximum(doubt, LEAST_TASTE**2)) & (count > 1)
+    posterior_variance = 1 / (1 / variances.personal.get(dimension, 1.0) + count / variances.noise)
+    clear = (effect**2 >= np.maximum(posterior_variance, LEAST_TASTE**2)) & (count > 1)
     return Interaction(
         Family((), dimension, True), user[clear] * dimension.size + level[clear], effect[clear]
     )

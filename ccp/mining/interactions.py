@@ -15,12 +15,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ccp.data.arrays import Floats, Ints, find, renumber, total
-from ccp.data.rows import Rows
-from ccp.data.schema import ATTRIBUTE, CONTEXT, TRAIT
+from ccp.arrays import Floats, Ints, find, renumber, total
+from ccp.dataset.rows import Rows
+from ccp.dataset.schema import ATTRIBUTE, CONTEXT, TRAIT
 from ccp.mining.effects import Effects
 from ccp.mining.sample import Dimension, some_groups
-from ccp.values import ITEM
+from ccp.rules.values import ITEM
 
 SLAB_VARIANCES = np.array([0.01, 0.05, 0.25, 1.0])
 SHARES_OF_CELLS = (1.0, 0.2, 0.03)
@@ -195,11 +195,11 @@ def weigh(family: Family, rows: Rows, residual: Floats, precision: Floats) -> Ev
     share, size = np.unravel_index(odds.argmax(), odds.shape)
     chosen = shares[share] * factor[size] > CELL_ODDS * (1 - shares[share])
     # The main effects have soaked up part of any large cell, which leaves a faint echo of it in
-    # the others. So cells that tower over the rest go in alone, and the refit removes the echo.
+    # the others. So cells that dominate the rest go in alone, and the refit removes the echo.
     gain = np.maximum(cell_odds[size], 0)
-    towering = chosen & (gain >= gain.max(initial=0) / 3)
-    if towering.sum() <= max(1, len(gain) // 10) and gain[towering].sum() >= 0.4 * gain.sum():
-        chosen = towering
+    dominant = chosen & (gain >= gain.max(initial=0) / 3)
+    if dominant.sum() <= max(1, len(gain) // 10) and gain[dominant].sum() >= 0.4 * gain.sum():
+        chosen = dominant
     return Evidence(
         float(odds.max()), float(SLAB_VARIANCES[size]), keys[usable[chosen]], effect[size, chosen]
     )

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from ccp.language.printer import one_line
 from ccp.mining.provenance import hand_written
-from ccp.rules import Declaration, Rule, Statement
-from ccp.ruleset import RuleSet, by_key
-from ccp.settings import Settings
-from ccp.values import DEFAULT_UNKNOWN
+from ccp.rules.ruleset import RuleSet, by_key
+from ccp.rules.settings import Settings
+from ccp.rules.statements import Declaration, Rule, Statement
+from ccp.rules.values import DEFAULT_UNKNOWN
 
 _MEASURED = ("step", "mean", "traits", "noise", "doubt", "spread", "taste")
 

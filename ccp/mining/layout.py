@@ -10,10 +10,10 @@ from ccp.errors import counted
 from ccp.mining.general import Found
 from ccp.mining.miner import Mined
 from ccp.mining.provenance import is_blank, stamped
-from ccp.rules import Rule, Section, Statement
-from ccp.ruleset import RuleSet, by_key
-from ccp.settings import CUMULATIVE, Settings, declare
-from ccp.values import ITEM, fold
+from ccp.rules.ruleset import RuleSet, by_key
+from ccp.rules.settings import CUMULATIVE, Settings, declare
+from ccp.rules.statements import Rule, Section, Statement
+from ccp.rules.values import ITEM, fold
 
 BLANK = Statement()
 

@@ -8,17 +8,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ccp.data.rows import Rows
-from ccp.data.schema import Schema
+from ccp.dataset.rows import Rows
+from ccp.dataset.schema import Schema
 from ccp.engine.scorer import Scorer
 from ccp.mining import general, individual, interactions, paper_form, variances
 from ccp.mining.effects import Effects
 from ccp.mining.general import Found
 from ccp.mining.sample import Sample
 from ccp.mining.tiers import rounded
-from ccp.rules import Rule
-from ccp.settings import Settings
-from ccp.values import exact
+from ccp.rules.settings import Settings
+from ccp.rules.statements import Rule
+from ccp.rules.values import exact
 
 
 class Mined(NamedTuple):
@@ -54,15 +54,15 @@ def mine_rows(
     wanted = np.array([users is None or user in users for user in sample.rows.users])
     if settings.method == "reorder":
         settings = _with_mean(settings, rounded(sample.centre, sample.unit, 1))
-        return Mined(settings, *paper_form.cut(effects, found, wanted, most))
+        return Mined(settings, *paper_form.paper_rules(effects, found, wanted, most))
     # A declared mean that the ratings do not bear out takes up one of the rules.
     room = most if most is None or settings.mean is None else max(most - 1, 0)
-    cut = general.cut(effects, found, schema, room)
-    mean = rounded(cut.mean, sample.unit)
+    shared = general.general_rules(effects, found, schema, room)
+    mean = rounded(shared.mean, sample.unit)
     return Mined(
-        _with_spreads(_with_mean(settings, mean), effects, cut.lost),
-        cut.rules + (_shift(settings, mean, rows) if most != 0 else []),
-        individual.cut(effects, found, wanted),
+        _with_spreads(_with_mean(settings, mean), effects, shared.lost),
+        shared.rules + (_shift(settings, mean, rows) if most != 0 else []),
+        individual.individual_rules(effects, found, wanted),
     )
 
 
@@ -75,7 +75,7 @@ def _with_spreads(settings: Settings, effects: Effects, lost: float) -> Settings
 
     fitted: dict[str, Any] = {
         "noise": points(learned.noise),
-        "doubt": points(effects.doubt() + lost),
+        "doubt": points(effects.general_variance() + lost),
         "spread": points(learned.user),
         "taste": {d.name: points(v) for d, v in learned.personal.items() if points(v)},
     }

@@ -8,14 +8,14 @@ from itertools import groupby
 
 import numpy as np
 
-from ccp.data.arrays import Flags, Floats, Ints, combine, find, renumber, total
-from ccp.data.schema import ATTRIBUTE, CONTEXT, TRAIT
+from ccp.arrays import Flags, Floats, Ints, combine, find, renumber, total
+from ccp.dataset.schema import ATTRIBUTE, CONTEXT, TRAIT
 from ccp.mining.effects import Effects
 from ccp.mining.general import Found
 from ccp.mining.interactions import Interaction
 from ccp.mining.sample import Dimension
-from ccp.rules import UNKNOWN, Preference, Rule, Selector
-from ccp.values import ITEM
+from ccp.rules.statements import UNKNOWN, Preference, Rule, Selector
+from ccp.rules.values import ITEM
 
 # The prior variance of a value's effect in one whole context, beyond its other effects.
 LOCAL_VARIANCE = 0.03
@@ -23,7 +23,7 @@ LOCAL_VARIANCE = 0.03
 LEAST_EFFECT = 0.05
 
 
-def cut(
+def paper_rules(
     effects: Effects, interactions: Sequence[Interaction], wanted: Flags, most: int | None
 ) -> tuple[list[Found], list[Found]]:
     """General rules, those with the most ratings first, and the `wanted` users' own."""

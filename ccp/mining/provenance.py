@@ -13,12 +13,12 @@ from zlib import crc32
 
 from attrs import evolve
 
-from ccp import files
 from ccp.errors import CcpError, FileError, counted
+from ccp.io import files
 from ccp.language.parser import load
 from ccp.language.printer import one_line
-from ccp.rules import Section, Statement
-from ccp.ruleset import RuleSet
+from ccp.rules.ruleset import RuleSet
+from ccp.rules.statements import Section, Statement
 
 S = TypeVar("S", bound=Statement)
 

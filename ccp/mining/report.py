@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from textwrap import fill
 from typing import NamedTuple
 
-from ccp.data.schema import TRAIT
+from ccp.dataset.schema import TRAIT
+from ccp.dataset.survey import ASIDE, ColumnReport
 from ccp.errors import counted, listed, printable
-from ccp.rules import Rule
-from ccp.ruleset import RuleSet, by_key
-from ccp.tables.survey import ASIDE, ColumnReport
-from ccp.values import canonical, fold
+from ccp.rules.ruleset import RuleSet, by_key
+from ccp.rules.statements import Rule
+from ccp.rules.values import canonical, fold
 
 WIDTH = 80
 # A context matters if a rule or a user's taste moves a rating by this share of the scale.

@@ -12,13 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ccp.data.arrays import Floats, Ints, Ragged, ints, renumber, representatives, total
-from ccp.data.bands import Bands
-from ccp.data.rows import Entities, Rows
-from ccp.data.schema import ATTRIBUTE, CONTEXT, TRAIT, Schema
-from ccp.rules import UNKNOWN, Member, Range
-from ccp.tables.lookup import id_order
-from ccp.values import ITEM
+from ccp.arrays import Floats, Ints, Ragged, ints, renumber, representatives, total
+from ccp.dataset.bands import Bands
+from ccp.dataset.lookup import id_order
+from ccp.dataset.rows import Entities, Rows
+from ccp.dataset.schema import ATTRIBUTE, CONTEXT, TRAIT, Schema
+from ccp.rules.statements import UNKNOWN, Member, Range
+from ccp.rules.values import ITEM
 
 # "Unknown" is a context of its own where this share of the ratings has it. Where it is rarer,
 # it is an accident of the table, which says nothing about a query that leaves the context out.
@@ -125,10 +125,10 @@ def some_groups(group: Ints, size: int, most_each: int) -> Ints:
         chosen = order[:enough]
         # A table of a few large groups still gives its share of rows.
         most_each = max(most_each, size // len(chosen))
-        chance = np.zeros(len(counts))
-        chance[chosen] = most_each / np.maximum(counts[chosen], 1)
-        index = (chance[group] > 0).nonzero()[0]
-        index = index[scramble(index) / 2.0**64 < chance[group[index]]]
+        probability = np.zeros(len(counts))
+        probability[chosen] = most_each / np.maximum(counts[chosen], 1)
+        index = (probability[group] > 0).nonzero()[0]
+        index = index[scramble(index) / 2.0**64 < probability[group[index]]]
     else:
         index = np.arange(len(group))
     return index[order.argsort()[group[index]].argsort(kind="stable")]

@@ -6,10 +6,10 @@ from math import ceil, floor, gcd, log10
 
 import numpy as np
 
-from ccp.data.arrays import Floats
-from ccp.settings import DEFAULT_SCALE, Settings
-from ccp.tables.ratings import Ratings
-from ccp.values import exact, key
+from ccp.arrays import Floats
+from ccp.dataset.ratings import Ratings
+from ccp.rules.settings import DEFAULT_SCALE, Settings
+from ccp.rules.values import exact, key
 
 # A later rating outside the scale is an error, so the ends that a table happens to reach are
 # rounded outward to those of a usual scale.

@@ -7,7 +7,7 @@ from math import floor, log10
 
 import numpy as np
 
-from ccp.data.arrays import Floats, Ints
+from ccp.arrays import Floats, Ints
 
 _STEPS = np.geomspace(1.5, 1 / 10, 32)
 

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ccp.data.arrays import Floats, Ints, Ragged, renumber
-from ccp.data.rows import Rows
-from ccp.data.schema import ATTRIBUTE, CONTEXT, TRAIT
+from ccp.arrays import Floats, Ints, Ragged, renumber
+from ccp.dataset.rows import Rows
+from ccp.dataset.schema import ATTRIBUTE, CONTEXT, TRAIT
 from ccp.mining.sample import Dimension, Sample, some_groups
-from ccp.values import ITEM
+from ccp.rules.values import ITEM
 
 # Log-normal priors. Centres are shares of the ratings' variance, split among a kind's columns.
 GENERAL_SHARES = {CONTEXT: 0.05, ATTRIBUTE: 0.06, ITEM: 0.05}
@@ -128,6 +128,15 @@ def _maximise(
 ) -> tuple[Floats, Floats, float]:
     """Newton steps on the log variances, with the average-information matrix as the Hessian.
 
+    In each block y ~ N(0, C), with C = Σ vₖ Kₖ + v_noise I. With α = C⁻¹ y and θₖ = log vₖ:
+
+        slope         ∂L/∂θₖ = ½ vₖ (αᵀ Kₖ α − tr(C⁻¹ Kₖ))
+        information   Aⱼₖ = ½ (vⱼ Kⱼ α)ᵀ C⁻¹ (vₖ Kₖ α)
+        prior         θₖ ~ N(log centreₖ, widthₖ²)
+        step          (A + diag(1 / width²))⁻¹ (slope − (θ − log centre) / width²)
+
+    The evidence is Laplace's approximation at the maximum.
+
     Returns the variances, how many standard errors the likelihood alone puts each above zero,
     and the log odds of the fitted model against pure noise.
     """
@@ -143,13 +152,13 @@ def _maximise(
         covariance[:, diagonal, diagonal] += variance[-1]
         precision = np.linalg.inv(covariance)
         alpha = precision @ y[:, :, None]
-        pushed = np.concatenate([kernels @ alpha.astype(np.float32), alpha[None]])[..., 0]
-        pushed *= variance[:, None, None]
-        seen = (pushed * alpha[..., 0]).sum(axis=(1, 2))
+        k_alpha = np.concatenate([kernels @ alpha.astype(np.float32), alpha[None]])[..., 0]
+        k_alpha *= variance[:, None, None]
+        seen = (k_alpha * alpha[..., 0]).sum(axis=(1, 2))
         traces = flat @ precision.astype(np.float32).ravel()
         expected = variance * np.append(traces, precision[:, diagonal, diagonal].sum())
         slope = weight / 2 * (seen - expected)
-        by_block = pushed.transpose(1, 0, 2)
+        by_block = k_alpha.transpose(1, 0, 2)
         information = weight / 2 * (by_block @ precision @ by_block.transpose(0, 2, 1)).sum(axis=0)
         hessian = information + np.diag(1 / width**2 + np.maximum(-slope, 0))
         step = np.linalg.solve(hessian, slope - np.log(variance / centre) / width**2)
@@ -163,10 +172,12 @@ def _maximise(
     plain = y.size * (1 + np.log(max((y**2).mean(), LEAST_NOISE))) + count * np.log1p(
         length * unknown_mean
     )
-    doubt = ((np.log(before / centre) / width) ** 2).sum()
-    doubt += np.linalg.slogdet(np.eye(len(centre)) + information * np.outer(width, width))[1]
+    occam_penalty = ((np.log(before / centre) / width) ** 2).sum()
+    occam_penalty += np.linalg.slogdet(np.eye(len(centre)) + information * np.outer(width, width))[
+        1
+    ]
     # Pure noise has a variance to learn as well.
-    doubt -= np.log1p(weight * y.size / 2 * WIDTH**2)
+    occam_penalty -= np.log1p(weight * y.size / 2 * WIDTH**2)
     covariance = np.linalg.inv(information + 1e-6 * np.eye(len(centre)))
     significance = (1 + covariance @ slope) / np.sqrt(np.diag(covariance))
-    return variance, significance, float(weight * (plain - fitted) - doubt) / 2
+    return variance, significance, float(weight * (plain - fitted) - occam_penalty) / 2

@@ -10,9 +10,9 @@ from fastapi import HTTPException, Request, Response
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from ccp import jsontext
 from ccp.errors import QueryError
-from ccp.files import MEGABYTE
+from ccp.io import jsontext
+from ccp.io.files import MEGABYTE
 
 MAX_BODY = 8 * MEGABYTE
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from threading import Event, Thread
 from typing import Any, NamedTuple
 
-from ccp import files
 from ccp.errors import CcpError, FileError
+from ccp.io import files
 from ccp.language.parser import parse
 from ccp.model import Model
 

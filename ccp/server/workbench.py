@@ -13,15 +13,15 @@ from fastapi import FastAPI, HTTPException, Request, Response
 from ccp.authoring import overview
 from ccp.authoring.check import check
 from ccp.authoring.listing import listing
+from ccp.dataset.lookup import id_order
 from ccp.errors import CcpError, QueryError
 from ccp.language.parser import parse
 from ccp.model import Model
-from ccp.ruleset import attribute_names, context_names
+from ccp.rules.ruleset import attribute_names, context_names
+from ccp.rules.settings import DEFAULT_SCALE
+from ccp.rules.values import ITEM, fold
 from ccp.server.http import body_of, one_object, reply
 from ccp.server.live import Live, Version
-from ccp.settings import DEFAULT_SCALE
-from ccp.tables.lookup import id_order
-from ccp.values import ITEM, fold
 
 TOP, MOST_USERS, MOST_RULES = 10, 1000, 200
 

@@ -1,1 +1,0 @@
-"""Ratings and queries in the integer-coded form that the engine and the miner work on."""

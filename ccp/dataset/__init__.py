@@ -1,0 +1,1 @@
+"""From columns and queries to the coded rows that the engine and the miner work on."""

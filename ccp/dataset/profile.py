@@ -1,0 +1,161 @@
+"""Measures of one column, from which its role is told."""
+
+from __future__ import annotations
+
+import re
+from decimal import Decimal
+from functools import cached_property
+
+import numpy as np
+
+from ccp.arrays import Ints, ints, renumber, total
+from ccp.dataset import timestamps
+from ccp.dataset.encoding import by_the_hour
+from ccp.dataset.schema import Schema
+from ccp.io.table import Column
+from ccp.rules.settings import DATE_ORDERS
+from ccp.rules.values import amount, fold
+
+# Chance alone must give this many clashes before their absence shows that a column is fixed.
+ENOUGH_CLASHES = 3
+# A column may clash this share of what chance gives, through typos, and still be fixed.
+TYPOS = 0.03
+# In a larger table, the rows of some owners tell as much as those of all.
+ROWS_TO_TELL = 200_000
+FEW_BANDS, MOST_BANDS, RATINGS_FOR_MOST = 5, 8, 5000
+
+_TIME_WORDS = {"time", "timestamp", "date", "datetime", "ts", "at", "epoch", "unix", "created"}
+
+
+def words(name: str) -> set[str]:
+    """`movieYear` and `movie_year` both give movie and year."""
+    return set(re.findall(r"[^\W\d_]+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))))
+
+
+class Profile:
+    def __init__(self, source: str, column: Column, schema: Schema) -> None:
+        self.source, self.name, self._schema = source, column.name, schema
+        self.words = words(column.name)
+        self.column = column
+        self.date_orders = self._possible_date_orders()
+        if self.date_orders:
+            hourly = by_the_hour(column)
+            self.date_orders = self._date_orders(self.date_orders, hourly)
+            self.column = hourly if self.date_orders else column
+
+    def _possible_date_orders(self) -> list[str]:
+        """The readings under which the first known value is a date."""
+        known = (v for cell in self.column.cells for v in self._schema.values(self.source, cell))
+        first = next(known, "")
+        # Plain numbers are dates only under a name that says so, or as 13 digits of milliseconds.
+        may_be = (
+            self.words & _TIME_WORDS or amount(first) is None or (len(first), first[0]) == (13, "1")
+        )
+        return [order for order in DATE_ORDERS if may_be and timestamps.read(first, order)]
+
+    def _date_orders(self, orders: list[str], column: Column) -> list[str]:
+        """Of these readings, those under which every cell is a date."""
+        texts = [value for cell in column.cells for value in self._schema.values(self.source, cell)]
+        for order in "ymd", "unix", "excel":
+            if order in orders and all(timestamps.read(text, order) for text in texts):
+                return [order]
+        return [
+            o for o in ("dmy", "mdy") if o in orders and all(timestamps.read(t, o) for t in texts)
+        ]
+
+    @cached_property
+    def cell_values(self) -> list[frozenset[str]]:
+        return [
+            frozenset(map(fold, self._schema.values(self.source, cell)))
+            for cell in self.column.cells
+        ]
+
+    @cached_property
+    def values(self) -> set[str]:
+        return set().union(*self.cell_values)
+
+    @cached_property
+    def codes(self) -> Ints:
+        """For each row: 0 if unknown, and the same code for the same values."""
+        code: dict[frozenset[str], int] = {frozenset(): 0}
+        return ints([code.setdefault(v, len(code)) for v in self.cell_values])[self.column.codes]
+
+    @cached_property
+    def unknown(self) -> int:
+        return len(self.codes) - int(np.count_nonzero(self.codes))
+
+    @cached_property
+    def is_many_valued(self) -> bool:
+        return any(len(values) > 1 for values in self.cell_values)
+
+    @cached_property
+    def numbers(self) -> dict[str, Decimal] | None:
+        """The values that are numbers, if all are but for a stray word such as "TBD"."""
+        found, strays = {}, 0
+        for value in self.values:
+            if (quantity := amount(value)) is not None:
+                found[value] = quantity
+            elif (strays := strays + 1) > len(self.values) // 10:
+                return None
+        return found or None
+
+    def is_fixed(self, owner: Ints) -> bool | None:
+        """Whether each owner has one value. None where the table cannot tell."""
+        every = self.codes
+        if (step := min(len(owner) // ROWS_TO_TELL, int(owner.max()) // 1000)) > 1:
+            some = (np.arange(owner.max() + 1) % step == 0)[owner].nonzero()[0]
+            every, owner = every[some], owner[some]
+        codes, owners = every[every > 0], owner[every > 0]
+        if not len(codes):
+            return None
+        counts = np.bincount(owners)
+        repeats = len(owners) - np.count_nonzero(counts)
+        by_chance = repeats * (1 - ((np.bincount(codes) / len(codes)) ** 2).sum())
+        clashes = _clashes(codes, owners)
+        if clashes > TYPOS * by_chance:
+            return False
+        if by_chance >= ENOUGH_CLASHES:
+            return True
+        return False if _clashes(every, owner) else None
+
+    def cuts(self) -> tuple[Decimal, ...]:
+        """Round numbers that part the ratings into bands. A very common value weighs less."""
+        counts = np.bincount(self.column.codes, minlength=len(self.cell_values)).tolist()
+        found = sorted(
+            (quantity, count)
+            for values, count in zip(self.cell_values, counts, strict=True)
+            for value in values
+            if (quantity := self._quantity(value)) is not None
+        )
+        if not found:
+            return ()
+        if len(distinct := sorted({quantity for quantity, _ in found})) <= MOST_BANDS:
+            return tuple(distinct[1:] or distinct)
+        bands = MOST_BANDS if len(self.column.codes) >= RATINGS_FOR_MOST else FEW_BANDS
+        reached = np.cumsum([count**0.5 for _, count in found])
+        at = reached.searchsorted(reached[-1] * np.arange(1, bands) / bands, "right").tolist()
+        cuts = [found[place][0] for place in at]
+        unit = (
+            Decimal(10)
+            ** (((cuts[-1] - cuts[0]) or (found[-1][0] - found[0][0])) / bands).adjusted()
+        )
+        rounded = {(cut / unit).to_integral_value() * unit for cut in cuts}
+        inner = sorted(cut for cut in rounded if found[0][0] < cut <= found[-1][0])
+        return tuple(inner) or (distinct[1],)
+
+    def _quantity(self, value: str) -> Decimal | None:
+        time = timestamps.read(value, self.date_orders[0]) if self.date_orders else None
+        return Decimal(time[0].year) if time else amount(value)
+
+
+def _clashes(codes: Ints, owner: Ints) -> int:
+    """How many rows differ from their owner's most common value."""
+    some = np.zeros(int(owner.max()) + 1, codes.dtype)
+    some[owner] = codes
+    if np.array_equal(some[owner], codes):
+        return 0
+    bound = int(codes.max()) + 1
+    pairs, pair = renumber(owner * bound + codes)
+    most = np.zeros(len(some))
+    np.maximum.at(most, pairs // bound, total(pair, np.ones(len(pair)), len(pairs)))
+    return len(codes) - int(most.sum())

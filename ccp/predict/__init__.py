@@ -1,0 +1,1 @@
+"""Answers: ratings, their explanations, and lists."""

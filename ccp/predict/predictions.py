@@ -1,0 +1,89 @@
+"""What a model answers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from ccp.arrays import Floats
+from ccp.engine import intervals
+from ccp.engine.estimates import BASES, HISTORY, Estimates
+from ccp.rules.settings import Settings
+
+# Past this, digits are the solver's, not the model's.
+DIGITS = 9
+SOURCES = [*BASES[: HISTORY + 1], *["baseline"] * len(BASES[HISTORY + 1 :])]
+
+
+class Prediction(NamedTuple):
+    """A rating, and where it came from.
+
+    `source` is "rules", "history" or "baseline", and `baseline` then says which. `interval`
+    (80%) and `most_likely` come with the weighted method. `notes` point out what the query lacks.
+    """
+
+    user: Any
+    item: Any
+    rating: float
+    method: str
+    source: str
+    baseline: str | None
+    ratings_used: int
+    interval: tuple[float, float] | None
+    most_likely: float | None
+    notes: Sequence[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            name: value for name, value in self._asdict().items() if value not in (None, [], ())
+        }
+
+
+class Predictions:
+    """The answers to many queries, in their order. `ratings` is a numpy array."""
+
+    def __init__(
+        self,
+        estimates: Estimates,
+        settings: Settings,
+        about: Callable[[int], tuple[Any, Any, Sequence[str]]],
+        notes: Sequence[str] = (),
+    ) -> None:
+        """`about` gives a query's user, item and notes."""
+        self._estimates, self._settings, self._about = estimates, settings, about
+        self.notes = notes
+
+    @property
+    def ratings(self) -> Floats:
+        return self._estimates.rating.round(DIGITS)
+
+    @property
+    def scores(self) -> Floats:
+        """What the rules alone give each query."""
+        return self._estimates.score.round(DIGITS)
+
+    @property
+    def sources(self) -> list[str]:
+        return [SOURCES[basis] for basis in self._estimates.basis.tolist()]
+
+    def __len__(self) -> int:
+        return len(self._estimates.rating)
+
+    def __iter__(self) -> Iterator[Prediction]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __getitem__(self, index: int) -> Prediction:
+        found, settings = self._estimates, self._settings
+        rating, basis = round(found.rating.item(index), DIGITS), found.basis.item(index)
+        interval = likely = None
+        if found.deviation is not None:
+            low, high, step = intervals.interval_and_mode(
+                rating, found.deviation.item(index), settings
+            )
+            interval, likely = (round(low, DIGITS), round(high, DIGITS)), round(step, DIGITS)
+        user, item, notes = self._about(index)
+        baseline = BASES[basis] if basis > HISTORY else None
+        used, method = found.ratings_used.item(index), str(settings.method)
+        return Prediction(
+            user, item, rating, method, SOURCES[basis], baseline, used, interval, likely, notes
+        )
