@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from ccp.predict.predictions import Prediction, Predictions
     from ccp.predict.ranking import Recommendation
     from ccp.rules.ruleset import RuleSet
-    from ccp.rules.statements import OTHERS, UNKNOWN, Preference, Range, Rule, Selector
+    from ccp.rules.selectors import OTHERS, UNKNOWN, AllOf, Range, Selector, Variable, VariableRange
+    from ccp.rules.statements import Constraint, Preference, Rule
 
 # Each name is imported on first use, so that a command pays only for what it needs.
 _HOMES = {
@@ -32,7 +33,8 @@ _HOMES = {
     "model": "Model",
     "predict.predictions": "Prediction Predictions",
     "predict.ranking": "Recommendation",
-    "rules.statements": "OTHERS UNKNOWN Preference Range Rule Selector",
+    "rules.selectors": "OTHERS UNKNOWN AllOf Range Selector Variable VariableRange",
+    "rules.statements": "Constraint Preference Rule",
     "rules.ruleset": "RuleSet",
     "io.reader": "read_table",
 }
@@ -40,7 +42,9 @@ _HOMES = {
 __all__ = [
     "OTHERS",
     "UNKNOWN",
+    "AllOf",
     "CcpError",
+    "Constraint",
     "Explanation",
     "FileError",
     "Model",
@@ -57,6 +61,8 @@ __all__ = [
     "RuleSet",
     "Selector",
     "TableError",
+    "Variable",
+    "VariableRange",
     "check",
     "dumps",
     "load",

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Iterable
+from contextvars import ContextVar
 from typing import Literal, NamedTuple
 
 SNIPPET_WIDTH = 100
+
+on_command_line = ContextVar("on_command_line", default=False)
 
 
 class Problem(NamedTuple):
@@ -19,6 +23,12 @@ class Problem(NamedTuple):
     snippet: str = ""
     hint: str = ""
     severity: Literal["error", "warning"] = "error"
+    # How many characters from `column` on are at fault, and what would mend them if it is known.
+    length: int = 0
+    fix: str = ""
+
+    def to_dict(self) -> dict[str, object]:
+        return self._asdict()
 
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}:{self.column}: " if self.line else ""
@@ -51,12 +61,23 @@ class RuleError(CcpError):
         return "\n".join(str(p) if p.line else p.message for p in self.problems)
 
 
+class KeywordError(CcpError, TypeError):
+    """A function was given a keyword that it does not have."""
+
+
 class QueryError(CcpError):
     """A query is not valid. The message starts with the field at fault."""
 
 
 class TableError(CcpError):
     """A table cannot be understood."""
+
+
+def option(flag: str, value: str | None = None) -> str:
+    """An option as the caller would give it: `--dates seen=dmy`, or `dates="seen=dmy"`."""
+    if on_command_line.get():
+        return f"--{flag}" if value is None else f"--{flag} {shlex.quote(value)}"
+    return flag.replace("-", "_") + ("=" if value is None else f'="{value}"')
 
 
 def closest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:

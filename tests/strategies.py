@@ -2,10 +2,22 @@
 
 from hypothesis import strategies as st
 
-from ccp import OTHERS, Preference, Range, Rule, RuleSet, Selector
+from ccp import (
+    OTHERS,
+    AllOf,
+    Constraint,
+    Preference,
+    Range,
+    Rule,
+    RuleSet,
+    Selector,
+    Variable,
+    VariableRange,
+)
 from ccp.rules.values import canonical
 
 AWKWARD = "and in over by others rating mean scale user İn in-x rating-5".split()
+AWKWARD += "never only first after after.x $a ranking".split()
 AWKWARD += "18-25 3D a,b 1..5 ? 1.50 -0 007 #".split()
 texts = st.one_of(
     st.text(max_size=6), st.sampled_from(AWKWARD), st.text('a1 .-/_"\\<', max_size=5)
@@ -42,9 +54,48 @@ any_rules = rules_of(
     amounts,
     st.none() | texts,
 )
+any_selectors = st.builds(Selector, texts, any_members)
+any_variables = st.builds(Variable, texts)
+with_variables = st.one_of(
+    any_variables,
+    st.builds(VariableRange, any_variables, st.none() | amounts | any_variables, st.booleans()),
+    st.builds(VariableRange, st.none() | amounts, any_variables, st.booleans()),
+)
+kinds = st.sampled_from(["never", "only", "first"])
+any_constraints = st.builds(
+    Constraint,
+    kinds,
+    st.lists(any_selectors | st.builds(Selector, texts, with_variables), min_size=1, max_size=2),
+    st.lists(any_selectors, max_size=2),
+    st.none() | texts,
+)
+
+
+def joined_preferences(selectors, strengths):
+    def preference(joined, other, strength):
+        return Preference(joined[0].name, [AllOf(joined), other], strength)
+
+    pairs = st.lists(selectors, min_size=2, max_size=2)
+    return st.builds(preference, pairs, st.just(OTHERS) | pairs.map(AllOf), strengths)
+
+
+any_themes = st.builds(Preference, texts, sides_of(any_members), amounts.map(abs), amounts.map(abs))
+any_list_rules = st.builds(
+    Rule,
+    st.lists(any_selectors, max_size=2),
+    st.tuples(joined_preferences(any_selectors, st.none())),
+    ranking=st.booleans(),
+)
 any_rule_sets = st.builds(
     RuleSet.of,
-    st.lists(any_rules, max_size=3),
+    st.lists(
+        any_rules
+        | any_constraints
+        | any_list_rules
+        | st.builds(Rule, st.just(()), st.tuples(any_themes)),
+        max_size=3,
+    ),
+    recency=st.none() | st.just(0.5),
     context=st.none() | st.lists(texts, max_size=12),
     mean=st.none() | amounts,
     taste=st.none() | st.dictionaries(texts, amounts.map(abs), max_size=2),

@@ -73,7 +73,7 @@ def representatives(group: Ints) -> Ints:
 
 def combine(columns: Iterable[Ints], size: int) -> tuple[Ints, Ints]:
     """Number the distinct combinations of codes: (a row of each, each row's combination)."""
-    group = np.zeros(size, np.intp)
+    group: Ints = np.zeros(size, np.intp)
     row = representatives(group)
     for codes in columns:
         if len(row) < size and not np.array_equal(codes[row][group], codes):

@@ -17,8 +17,9 @@ from ccp.io.reader import TableLike, Tables
 from ccp.language.parser import parse_leniently
 from ccp.language.printer import member_text
 from ccp.rules.ruleset import RuleSet, by_key, mentions
+from ccp.rules.selectors import Member, Range
 from ccp.rules.settings import Settings
-from ccp.rules.statements import Declaration, Member, Range, Rule
+from ccp.rules.statements import Declaration, Rule
 from ccp.rules.values import ITEM, fold
 
 

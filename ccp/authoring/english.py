@@ -8,7 +8,8 @@ from typing import TypeAlias
 from ccp.errors import TableError, listed
 from ccp.io.reader import TableLike, read_table
 from ccp.io.table import text
-from ccp.rules.statements import Member, Members, Preference, Range, Rule
+from ccp.rules.selectors import Member, Members, Range
+from ccp.rules.statements import Preference, Rule
 from ccp.rules.values import ITEM, canonical, fold
 
 # From (column, value), both without regard to case, to a name.

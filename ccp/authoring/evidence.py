@@ -17,7 +17,8 @@ from ccp.engine.scorer import Scorer
 from ccp.errors import did_you_mean, listed
 from ccp.language.printer import member_text, one_line
 from ccp.rules.ruleset import mentions
-from ccp.rules.statements import OTHERS, Preference, Rule
+from ccp.rules.selectors import OTHERS
+from ccp.rules.statements import Preference, Rule
 from ccp.rules.values import fold
 
 SUPPORTED, CONTRADICTED, TOO_LITTLE = "supported", "contradicted", "too little data"

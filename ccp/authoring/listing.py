@@ -9,7 +9,8 @@ from ccp.authoring.english import Labels, reading
 from ccp.errors import RuleError, did_you_mean
 from ccp.language.printer import one_line
 from ccp.rules.ruleset import RuleSet, by_key
-from ccp.rules.statements import Member, Members, Range, Rule
+from ccp.rules.selectors import Member, Members, Range
+from ccp.rules.statements import Rule
 from ccp.rules.values import amount, canonical, key
 
 

@@ -11,7 +11,8 @@ from typing import Literal, NamedTuple, TypeAlias
 from ccp.dataset.schema import Schema
 from ccp.errors import listed
 from ccp.language.printer import member_text
-from ccp.rules.statements import Member, Members, Range, Rule
+from ccp.rules.selectors import Member, Members, Range
+from ccp.rules.statements import Rule
 from ccp.rules.values import fold, number
 
 Values: TypeAlias = frozenset[Member]

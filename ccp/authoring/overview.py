@@ -12,7 +12,7 @@ from ccp.errors import QueryError
 from ccp.language.printer import member_text
 from ccp.model import Model
 from ccp.rules.ruleset import mentions
-from ccp.rules.statements import Range
+from ccp.rules.selectors import Range
 from ccp.rules.values import canonical, fold
 
 MOST_VALUES = 40

@@ -51,7 +51,8 @@ def bpmf(train: Coded, test: Coded, seed: int) -> tuple[Floats, Flags]:
     rng = np.random.default_rng(seed)
     mean, unit = train.rating.mean(), train.rating.std() or 1.0
     rating, precision = (train.rating - mean) / unit, 2.0
-    users, items = (rng.normal(0, 0.1, (size, RANK)) for size in (train.users, train.items))
+    users: Floats = rng.normal(0, 0.1, (train.users, RANK))
+    items: Floats = rng.normal(0, 0.1, (train.items, RANK))
     predicted = np.zeros(len(test.user))
     for sweep in range(BURN_IN + DRAWS):
         users = _draw(users, train.user, items[train.item], rating, precision, rng)

@@ -6,8 +6,8 @@ from bisect import bisect_right
 from itertools import pairwise
 
 from ccp.dataset.rows import Fact
+from ccp.rules.selectors import Range
 from ccp.rules.settings import Settings
-from ccp.rules.statements import Range
 from ccp.rules.values import amount, fold
 
 

@@ -73,8 +73,8 @@ def ids(table: Table, column: Column) -> Column:
 def read_ratings(table: Table, settings: Settings) -> Ratings:
     if not len(table):
         raise TableError(f"{table.name} has no rows of data")
-    roles = {role: names.require(table, role, settings.roles).name for role in ROLES}
-    if len(set(roles.values())) < len(ROLES):
+    roles = {role: names.require(table, role, settings.roles).name for role in ROLES[:3]}
+    if len(set(roles.values())) < len(roles):
         raise TableError(f"{table.name}: user, item and rating must be three different columns")
     column = table.columns[key(roles["rating"])]
     values = np.empty(len(column.cells))

@@ -11,8 +11,9 @@ from ccp.dataset.rows import Fact
 from ccp.errors import closest, differ_in_digits_only
 from ccp.io.table import Cell
 from ccp.rules.ruleset import attribute_names, by_key, context_names, mentions
+from ccp.rules.selectors import Member, Range
 from ccp.rules.settings import Settings
-from ccp.rules.statements import Member, Range, Rule
+from ccp.rules.statements import Rule
 from ccp.rules.values import DEFAULT_UNKNOWN, ITEM, canonical, fold, is_other_negative, key
 
 # The kinds of column. A trait is context that is fixed for each user.

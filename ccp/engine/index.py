@@ -12,7 +12,7 @@ import numpy as np
 
 from ccp.arrays import Ints, Ragged, distinct, find, ints, renumber
 from ccp.dataset.rows import Entities, Fact
-from ccp.rules.statements import Member, Range
+from ccp.rules.selectors import Member, Range
 from ccp.rules.values import amount
 
 # A member that stands for every known value. No real value is empty.

@@ -12,7 +12,8 @@ from ccp.dataset.bands import Bands
 from ccp.dataset.rows import Entities, Fact, Rows
 from ccp.dataset.schema import ATTRIBUTE, CONTEXT, Schema
 from ccp.rules.ruleset import mentions
-from ccp.rules.statements import Member, Rule
+from ccp.rules.selectors import Member
+from ccp.rules.statements import Rule
 from ccp.rules.values import ITEM, fold
 
 # Standard deviations for a file that declares none, as shares of a quarter of the scale.

@@ -12,7 +12,8 @@ from ccp.dataset.rows import Rows
 from ccp.dataset.schema import Schema
 from ccp.engine.prior import Levels, Prior
 from ccp.engine.solver import Block, Design, solve
-from ccp.rules.statements import Member, Rule
+from ccp.rules.selectors import Member
+from ccp.rules.statements import Rule
 
 TOLERANCE = 1e-10
 ROWS_AT_ONCE = 8192

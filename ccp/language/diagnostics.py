@@ -26,6 +26,7 @@ _WORDS = {
     "MEMBERS": "a value",
     "NUMBER": "a number",
     "OTHERS": '"others"',
+    "KIND": "a constraint",
     "SHIFT": 'a shift such as "rating +0.3"',
     "END": "the end of the line",
 }
@@ -46,8 +47,8 @@ _HINTS = [
     (r",", "write several values as a set: genre∈<a,b>"),
     (r";", "a rule ends with its line"),
     (r"< *\w+ *[=∈]", 'put the preferred side first, and use "≻"'),
-    (r"(?i)\[(?!user)", "write a set as <a,b>"),
-    (r"\[", 'a user\'s rules start with a line such as [user ana] or [user "Ana B"]'),
+    (r"(?i)\[(?!\w+\]|user)", "write a set as <a,b>"),
+    (r"\[", 'a section starts with [ranking], [everyone], [user ana] or [user "Ana B"]'),
 ]
 
 
@@ -57,7 +58,7 @@ def describe(error: UnexpectedInput, line: str) -> tuple[str, str]:
     rest = line[error.column - 1 :].rstrip()
     found = re.match(r'"[^"]*"|[^\s,<>=|∧∈≻#]{1,40}|[^#]', rest)
     if "KEYWORD" in accepted:
-        expected = "a rule, a declaration or [user ID]"
+        expected = "a rule, a declaration or a section"
     else:
         unsaid = {"_GREATER"} if "_OVER" in accepted else {"_LESS"} if "MEMBER" in accepted else ()
         words = (word for name, word in _WORDS.items() if name in accepted and name not in unsaid)

@@ -11,10 +11,28 @@ from lark.utils import TextSlice
 
 from ccp.errors import FileError, Problem, RuleError
 from ccp.io import files
-from ccp.language.syntax import Picked, Ranked, lark, section_user, terminal, unquoted
-from ccp.rules.ruleset import RuleSet
-from ccp.rules.statements import Declaration, Origin, Preference, Rule, Section, Selector, Statement
-from ccp.rules.values import canonical, key
+from ccp.language.syntax import (
+    Constrained,
+    Declared,
+    Picked,
+    Ranked,
+    lark,
+    section_of,
+    terminal,
+)
+from ccp.rules.ruleset import RuleSet, missing_header
+from ccp.rules.selectors import AllOf, Selector, Span, variables
+from ccp.rules.statements import (
+    Constraint,
+    Declaration,
+    Origin,
+    Preference,
+    Rule,
+    Section,
+    Side,
+    Statement,
+)
+from ccp.rules.values import ITEM, canonical, key
 
 MAX_PROBLEMS = 200
 # A file up to this size is read whole, so that each of its errors is reported at once.
@@ -22,36 +40,45 @@ SMALL_FILE = 20_000
 
 _HEADER_START = re.compile(r"\n[ \t\xa0]*(?=\[)")
 _NEXT_STATEMENT = re.compile(r"\n(?![ \t]*(?:[∧|≻#\n]|(?:and|over)\b))(?<!,\n)", re.IGNORECASE)
+_WORD = re.compile(r'"[^"\n]*"|\w+|[^\s#]')
+_CONSTRAINT_WORD = re.compile("never|only|first")
 _COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*"|#(.*)')
 
 
-def parse(text: str, file: str = "<rules>", *, users: Collection[str] | None = None) -> RuleSet:
-    """Read rules from text. With `users`, other users' sections may be left unread."""
-    rules, problems = parse_leniently(text, file, users)
+def parse(
+    text: str, file: str = "<rules>", *, users: Collection[str] | None = None, ranking: bool = True
+) -> RuleSet:
+    """Read rules from text.
+
+    With `users`, other users' sections may be left unread; without `ranking`, so may that one.
+    """
+    rules, problems = parse_leniently(text, file, users, ranking)
     if problems:
         raise RuleError(*problems)
     return rules
 
 
 def parse_leniently(
-    text: str, file: str, users: Collection[str] | None = None
+    text: str, file: str, users: Collection[str] | None = None, ranking: bool = True
 ) -> tuple[RuleSet, list[Problem]]:
     """The statements that are sound, and what is wrong with the others."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     reader = _Reader(text if text.endswith("\n") else text + "\n", file)
-    if users is None or len(text) <= SMALL_FILE:
+    if (users is None and ranking) or len(text) <= SMALL_FILE:
         reader.read(0, len(reader.text))
     else:
-        reader.read_for(users)
+        reader.read_for(users, ranking)
     rules = reader.finish()
     if reader.problems and re.search(r"\.(csv|tsv|jsonl?|dat)(\.gz)?$", file, re.IGNORECASE):
         raise FileError(f"{file} is not a rule file; are the arguments swapped?")
     return rules, sorted(reader.problems, key=lambda problem: (problem.line, problem.column))
 
 
-def load(path: files.PathLike, *, users: Collection[str] | None = None) -> RuleSet:
+def load(
+    path: files.PathLike, *, users: Collection[str] | None = None, ranking: bool = True
+) -> RuleSet:
     """Read a rule file; `-` is standard input."""
-    return parse(files.read_text(path), files.display_name(path), users=users)
+    return parse(files.read_text(path), files.display_name(path), users=users, ranking=ranking)
 
 
 class _Reader:
@@ -59,7 +86,8 @@ class _Reader:
         self.text, self.file = text, file
         self.statements: list[Statement] = []
         self.problems: list[Problem] = []
-        self.user: str | None = None
+        self.section = Section()
+        self._counted, self._line = 0, 1
 
     def finish(self) -> RuleSet:
         try:
@@ -69,21 +97,28 @@ class _Reader:
             faulty = {problem.line for problem in error.problems}
             return RuleSet(s for s in self.statements if s.line not in faulty)
 
-    def read_for(self, users: Collection[str]) -> None:
+    def read_for(self, users: Collection[str] | None, ranking: bool) -> None:
         text = self.text
         starts = [found.end() for found in _HEADER_START.finditer(text)]
-        general_end = starts[0] if starts else len(text)
-        self.read(0, text.rfind("\n", 0, general_end) + 1)
-        # Unless these are declared, one user's rules can change what another's mean.
+        ends = [*(text.rfind("\n", 0, start) + 1 for start in starts), len(text)]
+        self.read(0, ends[0])
+        # Unless these are declared, one section can change what another means.
         declared = {s.keyword for s in self.statements if isinstance(s, Declaration)}
         independent = declared >= {"method", "context", "attributes", "unknown"}
         header, unread = terminal("SECTION").match, None
-        for start in starts:
-            found = header(text, start)
-            if not (independent and found) or canonical(section_user(found[0])) in users:
+        for start, before, end in zip(starts, ends, ends[1:], strict=False):
+            user, is_ranking = (
+                section_of(found[0]) if (found := header(text, start)) else (None, False)
+            )
+            if is_ranking:
+                # A constraint bars items in `eval` too, wherever it stands.
+                skipped = not ranking and not _may_constrain(text[start:end])
+            else:
+                skipped = user is not None and users is not None and canonical(user) not in users
+            if not (skipped and independent):
                 unread = unread or start
             elif unread:
-                self.read(unread, text.rfind("\n", 0, start) + 1)
+                self.read(unread, before)
                 unread = None
         if unread:
             self.read(unread, len(text))
@@ -110,18 +145,35 @@ class _Reader:
         after = _NEXT_STATEMENT.search(self.text, at, end)
         return after.end() if after else end
 
+    def _line_number(self, position: int) -> int:
+        """Counted on from the last position asked about, since those are close together."""
+        low, high = sorted((self._counted, position))
+        between = self.text.count("\n", low, high)
+        self._line += between if position == high else -between
+        self._counted = position
+        return self._line
+
     def _line_at(self, position: int) -> str:
         return self.text[self.text.rfind("\n", 0, position) + 1 : self.text.find("\n", position)]
 
     def _report(self, position: int, message: str, hint: str = "") -> None:
-        line = self.text.count("\n", 0, position) + 1
+        line = self._line_number(position)
         column = position - self.text.rfind("\n", 0, position)
+        word = _WORD.match(self.text, position)
         self.problems.append(
-            Problem(message, self.file, line, column, self._line_at(position), hint)
+            Problem(
+                message,
+                self.file,
+                line,
+                column,
+                self._line_at(position),
+                hint,
+                length=len(word[0]) if word else 0,
+            )
         )
 
     def _collect(self, parsed: list[Any], start: int) -> None:
-        line = self.text.count("\n", 0, start) + 1
+        line = self._line_number(start)
         node = None
         for part in parsed:
             if type(part) is not Token or part.type != "END":
@@ -140,46 +192,77 @@ class _Reader:
         inner = (m[1].rstrip() for m in _COMMENT.finditer(text) if m[1] is not None)
         origin = Origin(self.file, line, text + rest, tuple(inner) if "#" in text else ())
         try:
-            self.statements.append(self._build(node, comment=_comment(rest), origin=origin))
+            self.statements.append(self._build(node, start, comment=_comment(rest), origin=origin))
         except RuleError as error:
             self._report(end - len(text.lstrip()), str(error))
 
-    def _build(self, node: Any, **written: Any) -> Statement:
+    def _build(self, node: Any, start: int, **written: Any) -> Statement:
         if type(node) is Token:
-            self.user = section_user(node)
-            return Section(self.user, **written)
-        if type(node) is tuple:
-            if self.user is not None:
-                raise RuleError("declarations go above the first [user …] section")
-            return Declaration(str(node[0]), tuple(map(_entry, node[1:])), **written)
-        conditions = list(map(_selector, node.pop(0))) if type(node[0]) is list else []
-        if type(node[0]) is Token:
-            shift = "".join(node[0][len("rating") :].split()).replace("−", "-")
-            return Rule(conditions, (), shift, self.user, **written)
-        return Rule(conditions, map(self._preference, node), None, self.user, **written)
+            self.section = Section(*section_of(node), **written)
+            return self.section
+        if type(node) is Declared:
+            entries = (_selector(e, start) if type(e) is Picked else e for e in node.entries)
+            declaration = Declaration(node.keyword, tuple(entries), **written)  # type: ignore[arg-type]
+            if missing_header(declaration, self.section):
+                raise RuleError("declarations go above the first section")
+            return declaration
+        user, ranking = self.section.user, self.section.ranking
+        conditions = [self._fixed(picked, start) for picked in node.conditions]
+        if type(node) is Constrained:
+            selectors = [_selector(picked, start) for picked in node.selectors]
+            return Constraint(node.kind, selectors, conditions, user, **written)
+        preferences = [self._preference(ranked, start) for ranked in node.preferences]
+        return Rule(conditions, preferences, node.shift, user, ranking, **written)
 
-    def _preference(self, ranked: Ranked) -> Preference:
-        names = [side.name for side in ranked.sides if side.members] or [ranked.sides[0].name]
-        attribute = unquoted(names[0])
-        for name in names[1:]:
-            if name != names[0] and key(unquoted(name)) != key(attribute):
+    def _fixed(self, picked: Picked, start: int) -> Selector:
+        self._refuse_variables(picked)
+        return _selector(picked, start)
+
+    def _refuse_variables(self, picked: Picked) -> None:
+        if "$" in self.text[picked.start : picked.end] and variables(picked.members):
+            raise RuleError("$name can stand only after never, only or first")
+
+    def _preference(self, ranked: Ranked, start: int) -> Preference:
+        named = [picked for side in ranked.sides for picked in side if picked.members]
+        attribute = named[0].name if named else ITEM
+        has_joined_side = any(len(side) > 1 for side in ranked.sides)
+        sides: list[Side] = []
+        for side in ranked.sides:
+            first = side[0]
+            is_other = (
+                first.members and first.name != attribute and key(first.name) != key(attribute)
+            )
+            if len(side) > 1 or (is_other and has_joined_side):
+                sides.append(AllOf([self._fixed(picked, start) for picked in side]))
+                continue
+            if is_other:
                 self._report(
-                    name.start_pos or 0,
-                    f'a preference is over one attribute, but this has "{attribute}" and {name}',
+                    first.start,
+                    "a preference is over one attribute, "
+                    f'but this has "{attribute}" and {first.name}',
                     'write one preference for each, joined by "∧"',
                 )
-        return Preference(attribute, [side.members for side in ranked.sides], ranked.strength)
+            self._refuse_variables(first)
+            sides.append(first.members)
+        spans = tuple([Span(side[0].start - start, side[-1].end - start) for side in ranked.sides])
+        return Preference(attribute, sides, ranked.strength, ranked.deviation, spans=spans)
+
+
+def _may_constrain(section: str) -> bool:
+    """Whether a line has a constraint's word outside its comment."""
+    text = section.lower()
+    for word in _CONSTRAINT_WORD.finditer(text):
+        before = text[text.rfind("\n", 0, word.start()) + 1 : word.start()]
+        if all(found[1] is None for found in _COMMENT.finditer(before)):
+            return True
+    return False
 
 
 def _comment(line_end: str) -> str | None:
     return line_end.strip()[1:] if "#" in line_end else None
 
 
-def _selector(picked: Picked) -> Selector:
-    return Selector(unquoted(picked.name), picked.members)
-
-
-def _entry(entry: Any) -> Any:
-    if isinstance(entry, Picked):
-        return _selector(entry)
-    return canonical(entry) or None if isinstance(entry, str) else entry
+def _selector(picked: Picked, start: int) -> Selector:
+    return Selector(
+        picked.name, picked.members, span=Span(picked.start - start, picked.end - start)
+    )

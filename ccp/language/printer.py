@@ -4,28 +4,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
 from ccp.io import files
 from ccp.rules.ruleset import RuleSet
-from ccp.rules.statements import (
-    Declaration,
-    Member,
-    Members,
-    Preference,
-    Range,
-    Rule,
-    Section,
-    Selector,
-    Statement,
-)
+from ccp.rules.selectors import Member, Members, Range, Selector, Variable, VariableRange
+from ccp.rules.statements import Constraint, Declaration, Preference, Rule, Section, Statement
 from ccp.rules.values import canonical
 
 WIDTH = 80
 INDENT = "    "
 
-_BARE = re.compile(r"-?[0-9]+(\.[0-9]+)?|\w+|[^\W\d]\w*([-/]\w+)+")
+_BARE = re.compile(r"-?[0-9]+(\.[0-9]+)?|\w+|[^\W\d]\w*([-/]\w+)+|after\.\w+")
 _RESERVED = {"and", "in", "over", "by", "others"}
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
@@ -34,9 +26,10 @@ class _Signs(NamedTuple):
     both: str
     within: str
     over: str
+    plus_minus: str
 
 
-_SYMBOLS, _WORDS = _Signs("∧", "∈", "≻"), _Signs("and", " in ", "over")
+_SYMBOLS, _WORDS = _Signs("∧", "∈", "≻", "±"), _Signs("and", " in ", "over", "+-")
 # Where a long line may break. Quoting keeps this character out of users' text.
 _BREAK = "\0"
 
@@ -77,6 +70,10 @@ def quoted(text: str) -> str:
     # Dotless and dotted i match "i" in the grammar's case-blind keywords.
     if _BARE.fullmatch(text) and re.sub("[ıİ]", "i", text).casefold() not in _RESERVED:
         return text
+    return _in_quotes(text)
+
+
+def _in_quotes(text: str) -> str:
     return (
         '"' + "".join(_ESCAPES.get(c) or (c if c.isprintable() else _code(c)) for c in text) + '"'
     )
@@ -87,11 +84,16 @@ def _code(character: str) -> str:
     return f"\\u{point:04x}" if point <= 0xFFFF else f"\\U{point:08x}"
 
 
-def member_text(member: Member) -> str:
-    if isinstance(member, Range):
-        low, high = ("" if end is None else canonical(end) for end in (member.low, member.high))
+def member_text(member: Member | Decimal) -> str:
+    if type(member) is str:
+        return quoted(member)
+    if isinstance(member, Range | VariableRange):
+        low, high = ("" if end is None else member_text(end) for end in (member.low, member.high))
         return f"{low}..{'' if member.includes_high else '<'}{high}"
-    return "?" if member is None else quoted(member)
+    if isinstance(member, Variable):
+        is_word = re.fullmatch(r"[^\W\d]\w*", member.name)
+        return f"${member.name if is_word else _in_quotes(member.name)}"
+    return "?" if member is None else canonical(member)
 
 
 def _set(members: Members, most: int | None) -> str:
@@ -102,18 +104,33 @@ def _set(members: Members, most: int | None) -> str:
 
 
 def _selector(name: str, members: Members, within: str, most: int | None = None) -> str:
-    if len(members) == 1 and not isinstance(members[0], Range):
+    if len(members) == 1 and not isinstance(members[0], Range | VariableRange):
         return f"{quoted(name)}={member_text(members[0])}"
     return quoted(name) + within + _set(members, most)
 
 
+def _joined(parts: Iterable[tuple[str, Members]], signs: _Signs, most: int | None) -> list[str]:
+    first, *rest = (_selector(name, members, signs.within, most) for name, members in parts)
+    return [first, *(f"{signs.both} {selector}" for selector in rest)]
+
+
+def _named(selectors: Iterable[Selector]) -> list[tuple[str, Members]]:
+    return [(selector.name, selector.members) for selector in selectors]
+
+
+def _side(parts: list[tuple[str, Members]], signs: _Signs, most: int | None) -> str:
+    if len(parts) > 1:
+        return f"({' '.join(_joined(parts, signs, most))})"
+    return _selector(*parts[0], signs.within, most) if parts else "others"
+
+
 def _preference(preference: Preference, signs: _Signs, most: int | None) -> list[str]:
-    first, *rest = (
-        _selector(preference.attribute, side, signs.within, most) if side else "others"
-        for side in preference.sides
-    )
+    first, *rest = (_side(preference.parts(side), signs, most) for side in preference.sides)
     parts = [first, *(f"{signs.over} {side}" for side in rest)]
-    if preference.strength is not None:
+    if preference.deviation is not None:
+        mean = canonical(preference.strength) if preference.strength else ""
+        parts[-1] += f" by {mean}{signs.plus_minus}{canonical(preference.deviation)}"
+    elif preference.strength is not None:
         parts[-1] += f" by {canonical(preference.strength)}"
     return parts
 
@@ -121,28 +138,28 @@ def _preference(preference: Preference, signs: _Signs, most: int | None) -> list
 def _clauses(statement: Statement, signs: _Signs, most: int | None = None) -> list[list[str]]:
     """A statement as clauses, each as the parts that may start a line."""
     if isinstance(statement, Section):
-        return [[f"[user {quoted(statement.user)}]"]]
+        general = "ranking" if statement.ranking else "everyone"
+        return [[f"[{general}]" if statement.user is None else f"[user {quoted(statement.user)}]"]]
     if isinstance(statement, Declaration):
         entries = (
             _selector(e.name, e.members, "=") if isinstance(e, Selector) else member_text(e)
             for e in statement.entries
         )
         return [[f"{statement.keyword} {f', {_BREAK}'.join(entries)}".rstrip()]]
-    if not isinstance(statement, Rule):
+    if isinstance(statement, Constraint):
+        first, *rest = _joined(_named(statement.selectors), signs, most)
+        clauses = [[f"{statement.kind} {first}", *rest]]
+    elif not isinstance(statement, Rule):
         return []
-    clauses = [_preference(p, signs, most) for p in statement.preferences]
-    if statement.shift is not None:
-        clauses = [
-            [f"rating {'-' if statement.shift < 0 else '+'}{canonical(statement.shift.copy_abs())}"]
-        ]
+    elif (shift := statement.shift) is not None:
+        clauses = [[f"rating {'-' if shift < 0 else '+'}{canonical(shift.copy_abs())}"]]
+    else:
+        clauses = [_preference(p, signs, most) for p in statement.preferences]
     for clause in clauses[1:]:
         clause[0] = f"{signs.both} {clause[0]}"
     if statement.conditions:
-        first, *rest = (
-            _selector(c.name, c.members, signs.within, most) for c in statement.conditions
-        )
         clauses[0][0] = f"| {clauses[0][0]}"
-        clauses.insert(0, [first, *(f"{signs.both} {condition}" for condition in rest)])
+        clauses.insert(0, _joined(_named(statement.conditions), signs, most))
     return clauses
 
 

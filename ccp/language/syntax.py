@@ -9,24 +9,46 @@ from typing import Any, NamedTuple
 
 from lark import Lark, Token
 
-from ccp.rules.statements import OTHERS, UNKNOWN, Member, Members, Range
+from ccp.rules.selectors import OTHERS, UNKNOWN, Member, Members, Range, Variable, VariableRange
+from ccp.rules.values import canonical
 
 _ESCAPE = re.compile(r'\\(["\\nrt]|u[0-9a-fA-F]{4}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4})')
+_ENDS = re.compile(r'(\$"(?:[^"\\]|\\.)*"|.*?)[ \t]*(?:(\.\.<?)[ \t]*(.*))?')
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
 
 
 class Picked(NamedTuple):
-    """A selector as typed. `name` is its first token, which knows its place in the file."""
+    """A selector as typed, and where it stands in the file. `others` has no members."""
 
-    name: Token
+    name: str
     members: Members
+    start: int
+    end: int
 
 
 class Ranked(NamedTuple):
-    """A preference as typed."""
+    """A preference as typed. Each side is the selectors that it joins."""
 
-    sides: list[Picked]
-    strength: Token | None
+    sides: list[list[Picked]]
+    strength: str | None
+    deviation: str | None
+
+
+class Ruled(NamedTuple):
+    conditions: list[Picked]
+    preferences: list[Ranked]
+    shift: str | None
+
+
+class Constrained(NamedTuple):
+    conditions: list[Picked]
+    kind: str
+    selectors: list[Picked]
+
+
+class Declared(NamedTuple):
+    keyword: str
+    entries: list[Member | Picked]
 
 
 def grammar_text() -> str:
@@ -54,18 +76,45 @@ def unquoted(text: str) -> str:
     )
 
 
-def section_user(header: str) -> str:
-    return unquoted(header[1:-1].strip()[len("user") :].strip())
+def section_of(header: str) -> tuple[str | None, bool]:
+    """The user that a header names, and whether it is `[ranking]`."""
+    inner = header[1:-1].strip()
+    if inner[0] in "uU":
+        return unquoted(inner[len("user") :].strip()), False
+    return None, inner[0] in "rR"
 
 
-@lru_cache(maxsize=1 << 12)
+@lru_cache(maxsize=1 << 16)
 def _member(text: str) -> Member:
     if text == "?":
         return UNKNOWN
-    if text[0] == '"' or ".." not in text:
-        return unquoted(text)
-    low, high = text.split("..")
-    return Range(low.strip() or None, high.lstrip("<").strip() or None, not high.startswith("<"))
+    if text[0] == '"' or not (".." in text or text[0] == "$"):
+        return canonical(unquoted(text)) or UNKNOWN
+    found = _ENDS.fullmatch(text)
+    assert found
+    first, dots, last = found.groups()
+    if not dots:
+        return _variable(first)
+    low, high = (_variable(end) if end.startswith("$") else end or None for end in (first, last))
+    if isinstance(low, Variable) or isinstance(high, Variable):
+        return VariableRange(low, high, dots == "..")
+    return Range(low, high, dots == "..")
+
+
+def _variable(text: str) -> Variable:
+    return Variable(canonical(unquoted(text[1:])) or "?")
+
+
+def _members(text: str) -> Members:
+    return tuple(map(_member, terminal("MEMBER").findall(text)))
+
+
+@lru_cache(maxsize=1 << 14)
+def _name_and_members(selector: str) -> tuple[str, Members]:
+    name = terminal("NAME").match(selector)
+    assert name
+    rest = selector[name.end() :].lstrip()
+    return unquoted(name[0]), _members(rest[1:] if rest[0] in "=∈" else rest[len("in") :])
 
 
 class _Reductions:
@@ -74,25 +123,53 @@ class _Reductions:
     def start(self, children: list[Any]) -> list[Any]:
         return children
 
-    conditions = rule = start
+    def conditions(self, selectors: list[list[Picked]]) -> list[Picked]:
+        return [picked for joined in selectors for picked in joined]
 
-    def declaration(self, children: list[Any]) -> tuple[Any, ...]:
-        return tuple(children)
+    def rule(self, children: list[Any]) -> Ruled:
+        conditions = children.pop(0) if type(children[0]) is list else []
+        if type(children[0]) is not Token:
+            return Ruled(conditions, children, None)
+        return Ruled(
+            conditions, [], "".join(children[0][len("rating") :].split()).replace("−", "-")
+        )
+
+    def constraint(self, children: list[Any]) -> Constrained:
+        *conditions, kind, selectors = children
+        return Constrained(conditions[0] if conditions else [], str(kind), selectors)
+
+    def declaration(self, children: list[Any]) -> Declared:
+        return Declared(str(children[0]), children[1:])
 
     def entry(self, children: list[Any]) -> Member | Picked:
-        return _member(str(children[0])) if len(children) == 1 else self.selector(children)
+        return _member(str(children[0])) if len(children) == 1 else self.selector(children)[0]
 
     def preference(self, children: list[Any]) -> Ranked:
-        last = children[-1]
-        strength = children.pop() if type(last) is Token and last.type == "NUMBER" else None
-        return Ranked([c if type(c) is Picked else Picked(c, OTHERS) for c in children], strength)
+        sides, strength, deviation = [], None, None
+        for child in children:
+            if type(child) is list:
+                sides.append(child)
+            elif child.type == "OTHERS":
+                sides.append([Picked(str(child), OTHERS, child.start_pos, child.end_pos)])
+            elif child.type == "NUMBER":
+                strength = str(child)
+            else:
+                deviation = child.lstrip("±+/-").strip()
+        return Ranked(sides, strength, deviation)
 
-    def selector(self, children: list[Any]) -> Picked:
+    def whole(self, children: list[Any]) -> list[Picked]:
+        token = children[0]
+        return [Picked(*_name_and_members(token.value), token.start_pos, token.end_pos)]
+
+    def selector(self, children: list[Any]) -> list[Picked]:
         name, value = children
-        return Picked(name, value if type(value) is tuple else (_member(str(value)),))
+        if type(value) is Token:
+            members, end = _members(value), value.end_pos
+        else:
+            members, end = _members(",".join(value)), value[-1].end_pos + len(">")
+        return [Picked(unquoted(name), members, name.start_pos, end or 0)]
 
-    def bracketed(self, children: list[Picked]) -> Picked:
+    def bracketed(self, children: list[list[Picked]]) -> list[Picked]:
         return children[0]
 
-    def set(self, runs: list[Token]) -> Members:
-        return tuple(map(_member, terminal("MEMBER").findall(",".join(runs))))
+    set = start

@@ -68,7 +68,7 @@ class Effects:
         self._keys, self._taste_counts = np.concatenate(keys), np.concatenate(counts)
         self._tastes = slice(len(prior), first)
         self._prior = np.concatenate([prior, taste_prior[self._keys % self._levels]])
-        self.values = np.zeros(len(self._prior))
+        self.values: Floats = np.zeros(len(self._prior))
         self._refit()
 
     def add(self, row: Ints, cell: Ints, start: Floats, variance: float, is_general: bool) -> slice:
@@ -133,7 +133,7 @@ def _firsts(dimensions: Sequence[Dimension], start: int) -> dict[Dimension, int]
 
 
 def _joined(
-    parts: list[tuple[Ragged, Ints]],
+    parts: Sequence[tuple[Ragged, Ints]],
     firsts: Mapping[Dimension, int],
     of_items: bool,
     size: int,

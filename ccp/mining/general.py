@@ -18,7 +18,8 @@ from ccp.mining.effects import Effects
 from ccp.mining.interactions import Interaction
 from ccp.mining.sample import Dimension, scramble
 from ccp.mining.tiers import ladders, rounded, tiers
-from ccp.rules.statements import Member, Preference, Range, Rule, Selector
+from ccp.rules.selectors import Member, Range, Selector
+from ccp.rules.statements import Preference, Rule
 from ccp.rules.values import ITEM
 
 # A tier or a rule must explain this share of the ratings' variance.

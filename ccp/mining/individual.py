@@ -19,7 +19,8 @@ from ccp.mining.general import Found
 from ccp.mining.interactions import Family, Interaction
 from ccp.mining.sample import Dimension, Sample
 from ccp.mining.tiers import rounded
-from ccp.rules.statements import Preference, Rule, Selector
+from ccp.rules.selectors import Selector
+from ccp.rules.statements import Preference, Rule
 
 # In standard deviations of the ratings: the least taste written, and the width of a tier.
 LEAST_TASTE = 0.25

@@ -14,7 +14,8 @@ from ccp.mining.effects import Effects
 from ccp.mining.general import Found
 from ccp.mining.interactions import Interaction
 from ccp.mining.sample import Dimension
-from ccp.rules.statements import UNKNOWN, Preference, Rule, Selector
+from ccp.rules.selectors import UNKNOWN, Selector
+from ccp.rules.statements import Preference, Rule
 from ccp.rules.values import ITEM
 
 # The prior variance of a value's effect in one whole context, beyond its other effects.

@@ -17,7 +17,7 @@ from ccp.dataset.bands import Bands
 from ccp.dataset.lookup import id_order
 from ccp.dataset.rows import Entities, Rows
 from ccp.dataset.schema import ATTRIBUTE, CONTEXT, TRAIT, Schema
-from ccp.rules.statements import UNKNOWN, Member, Range
+from ccp.rules.selectors import UNKNOWN, Member, Range
 from ccp.rules.values import ITEM
 
 # "Unknown" is a context of its own where this share of the ratings has it. Where it is rarer,

@@ -13,7 +13,7 @@ from ccp.engine.scorer import Scorer
 from ccp.errors import closest, differ_in_digits_only, listed
 from ccp.io.table import Cell
 from ccp.rules.ruleset import attribute_names, context_names, mentions
-from ccp.rules.statements import Member, Range
+from ccp.rules.selectors import Member, Range
 from ccp.rules.values import amount, fold, key
 
 MOST_COMPARED = 200

@@ -3,77 +3,102 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Unpack
 
 from attrs import field, frozen
 
-from ccp.rules.settings import Settings
-from ccp.rules.statements import Declaration, Members, Rule, Section, Statement
+from ccp.errors import counted, listed
+from ccp.rules.keywords import Declared
+from ccp.rules.selectors import Members
+from ccp.rules.settings import OF_RANKING, RANKING, REORDER, WEIGHTED, Settings
+from ccp.rules.statements import Constraint, Declaration, Rule, Section, Statement
 from ccp.rules.values import ITEM, fold
 
 
-def _in_sections(statements: Iterable[Statement]) -> tuple[Statement, ...]:
-    """Put general statements first, and each individual rule below its user's header."""
-    general: list[Statement] = []
-    individual: list[Statement] = []
-    user = None
+def _under_headers(statements: Iterable[Statement]) -> tuple[Statement, ...]:
+    """The statements, with a header wherever the next one belongs to another section."""
+    result: list[Statement] = []
+    section = Section()
     for statement in statements:
         if isinstance(statement, Section):
-            user = statement.user
-        elif isinstance(statement, Rule) and statement.user not in (None, user):
-            user = statement.user
-            individual.append(Section(user))
-        is_general = isinstance(statement, Declaration) or (
-            isinstance(statement, Rule) and statement.user is None
-        )
-        (general if is_general or user is None else individual).append(statement)
-    return (*general, *individual)
+            section = statement
+        elif needed := missing_header(statement, section):
+            result.append(section := needed)
+        result.append(statement)
+    return tuple(result)
 
 
-@frozen
+def missing_header(statement: Statement, section: Section) -> Section | None:
+    """None if the statement may stand in this section; else the header that it needs."""
+    if isinstance(statement, Rule):
+        fits = statement.user == section.user and statement.ranking == section.ranking
+        return None if fits else Section(statement.user, statement.ranking)
+    if isinstance(statement, Constraint) and statement.user != section.user:
+        return Section(statement.user)
+    if isinstance(statement, Declaration):
+        misplaced = section.user or (section.ranking and statement.keyword not in OF_RANKING)
+        return Section() if misplaced else None
+    return None
+
+
+@frozen(repr=False)
 class RuleSet:
-    """Declarations, rules and comments. Two sets are equal if their settings and rules are."""
+    """Declarations, rules and comments. Two sets are equal if all but their comments are.
 
-    statements: tuple[Statement, ...] = field(
-        default=(), converter=_in_sections, eq=False, repr=False
-    )
+    `rules` are those about ratings; `ranking` are those under `[ranking]`.
+    """
+
+    statements: tuple[Statement, ...] = field(default=(), converter=_under_headers, eq=False)
     settings: Settings = field(init=False, hash=False)
     rules: tuple[Rule, ...] = field(init=False)
+    ranking: tuple[Rule, ...] = field(init=False)
+    constraints: tuple[Constraint, ...] = field(init=False)
 
     def __attrs_post_init__(self) -> None:
-        declarations = (s for s in self.statements if isinstance(s, Declaration))
-        object.__setattr__(self, "settings", Settings.read(declarations))
-        object.__setattr__(self, "rules", tuple(s for s in self.statements if isinstance(s, Rule)))
+        rules = [s for s in self.statements if isinstance(s, Rule)]
+        derived = {
+            "settings": Settings.read(s for s in self.statements if isinstance(s, Declaration)),
+            "rules": tuple(rule for rule in rules if not rule.ranking),
+            "ranking": tuple(rule for rule in rules if rule.ranking),
+            "constraints": tuple(s for s in self.statements if isinstance(s, Constraint)),
+        }
+        for name, value in derived.items():
+            object.__setattr__(self, name, value)
 
     @classmethod
-    def of(cls, rules: Iterable[Rule], **declarations: Any) -> RuleSet:
+    def of(cls, rules: Iterable[Rule | Constraint], **declarations: Unpack[Declared]) -> RuleSet:
         """Build a set in code: `RuleSet.of(rules, scale=(1, 5), mean=3.5)`."""
         return cls([*Settings().overridden(**declarations).declarations(), *rules])
 
     @property
     def method(self) -> str:
-        inferred = (rule.is_weighted for rule in self.rules)
-        return self.settings.method or ("weighted" if any(inferred) else "reorder")
+        settings = self.settings
+        if settings.method:
+            return settings.method
+        if not self.rules and (self.ranking or settings.repeats):
+            return RANKING if settings.scale is None and settings.mean is None else WEIGHTED
+        return WEIGHTED if any(rule.is_weighted for rule in self.rules) else REORDER
+
+    def __repr__(self) -> str:
+        parts = {"rule": self.rules, "ranking rule": self.ranking, "constraint": self.constraints}
+        counts = listed(counted(len(part), noun) for noun, part in parts.items() if part)
+        return f"<RuleSet: {counts or 'no rules'}, method {self.method}>"
 
 
 def mentions(rules: Iterable[Rule]) -> Iterator[tuple[str, Members]]:
     """Each column that rules name, with the values that they name there."""
     for rule in rules:
-        for condition in rule.conditions:
-            yield condition.name, condition.members
-        for preference in rule.preferences:
-            for side in preference.sides:
-                yield preference.attribute, side
+        yield from (*rule.on_context(), *rule.on_history(), *rule.on_items())
 
 
 def context_names(rules: Iterable[Rule]) -> dict[str, str]:
     """The context columns that rules use: from key to spelling."""
-    return by_key(c.name for rule in rules for c in rule.conditions)
+    return by_key(name for rule in rules for name, _ in rule.on_context())
 
 
 def attribute_names(rules: Iterable[Rule]) -> dict[str, str]:
     """The attributes that rules use, apart from the item's id."""
-    used = by_key(p.attribute for rule in rules for p in rule.preferences)
+    used = by_key(name for rule in rules for name, _ in (*rule.on_history(), *rule.on_items()))
     used.pop(ITEM, None)
     return used
 

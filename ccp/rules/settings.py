@@ -4,21 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, Unpack
 
 from ccp.errors import Problem, RuleError, did_you_mean, listed
-from ccp.rules.statements import MAX_POINTS, Declaration, Member, Range, Selector
+from ccp.rules.keywords import Declared, as_declarations
+from ccp.rules.selectors import Member, Range, Selector
+from ccp.rules.statements import MAX_POINTS, Declaration
 from ccp.rules.values import canonical, exact, fold
 
 Entries: TypeAlias = Sequence[Member | Selector]
 
-METHODS = ("weighted", "reorder")
+WEIGHTED, REORDER, RANKING = METHODS = ("weighted", "reorder", "ranking")
 FALLBACKS = ("user", "item", "global")
 USES = ("both", "individual", "general")
-ROLES = ("user", "item", "rating")
+ROLES = ("user", "item", "rating", "count", "time", "title")
 DATE_ORDERS = ("ymd", "dmy", "mdy", "unix", "excel")
 # These may be declared in several lines, which add up.
-CUMULATIVE = ("context", "traits", "attributes", "signed", "roles", "merge", "timestamp", "bands")
+CUMULATIVE = "context traits attributes signed roles separator merge timestamp bands".split()
+# These say how a history counts in lists, and may stand under [ranking].
+OF_RANKING = ("recency", "repeats", "carryover")
 DEFAULT_SCALE = (1.0, 5.0)
 
 
@@ -32,10 +36,14 @@ class Settings(NamedTuple):
     context: tuple[str, ...] | None = None
     traits: tuple[str, ...] | None = None
     attributes: tuple[str, ...] | None = None
+    encoding: str | None = None
+    sheet: str | None = None
     header: tuple[str, ...] | None = None
     roles: Mapping[str, str] | None = None
+    unrated: tuple[float, ...] | None = None
     unknown: tuple[str, ...] | None = None
     signed: tuple[str, ...] | None = None
+    separator: Mapping[str, str] | None = None
     merge: Mapping[str, tuple[str, ...]] | None = None
     timestamp: Mapping[str, str] | None = None
     bands: Mapping[str, tuple[Decimal, ...]] | None = None
@@ -46,6 +54,9 @@ class Settings(NamedTuple):
     doubt: float | None = None
     spread: float | None = None
     taste: Mapping[str, float] | None = None
+    recency: float | None = None
+    repeats: float | None = None
+    carryover: Mapping[str, float] | None = None
 
     @classmethod
     def read(cls, declarations: Iterable[Declaration]) -> Settings:
@@ -65,9 +76,9 @@ class Settings(NamedTuple):
             raise RuleError(*problems)
         return cls(**values)
 
-    def overridden(self, **values: Any) -> Settings:
+    def overridden(self, **keywords: Unpack[Declared]) -> Settings:
         """These settings with each value that is not None, checked as a declaration is."""
-        given = [declare(name, value) for name, value in values.items() if value is not None]
+        given = [declare(name, value) for name, value in as_declarations(keywords).items()]
         read, changes = Settings.read(given), {}
         for keyword in (declaration.keyword for declaration in given):
             old, new = getattr(self, keyword), getattr(read, keyword)
@@ -96,6 +107,10 @@ def declare(keyword: str, value: Any) -> Declaration:
     elif keyword == "scale":
         ends = value.split("..") if isinstance(value, str) else value
         entries = [Range(*ends)] if len(ends) == 2 else []
+    elif keyword == "sheet":
+        entries = [canonical(value)]
+    elif keyword == "unrated":
+        entries = list(names(value) or ["none"])
     else:
         entries = list(names(value))
     return Declaration(keyword, tuple(entries))
@@ -174,6 +189,19 @@ def _roles(entries: Entries) -> dict[str, str]:
     return {_choice(role, ROLES): column for role, column in columns.items()}
 
 
+def _encoding(entries: Entries) -> str:
+    try:
+        b" ".decode(name := _text(entries), "ignore")
+    except LookupError:
+        raise ValueError(f'there is no text encoding "{name}"') from None
+    return name
+
+
+def _unrated(entries: Entries) -> tuple[float, ...]:
+    """`none` says that every number is a rating."""
+    return tuple(float(exact(text)) for text in _texts(entries) if fold(text) != "none")
+
+
 _TINY = 1e-12
 _READERS: dict[str, Callable[[Entries], Any]] = {
     "method": lambda entries: _choice(_text(entries), METHODS),
@@ -181,7 +209,11 @@ _READERS: dict[str, Callable[[Entries], Any]] = {
     "step": _number(_TINY),
     "mean": _number(-MAX_POINTS),
     **dict.fromkeys(["context", "traits", "attributes", "header", "unknown", "signed"], _texts),
+    "encoding": _encoding,
+    "sheet": _text,
     "roles": _roles,
+    "unrated": _unrated,
+    "separator": _named(_text, 'genre=","'),
     "merge": _named(_texts, "genre=<genre1,genre2>"),
     "timestamp": _named(lambda order: _choice(_text(order), DATE_ORDERS), "seen=dmy"),
     "bands": _named(lambda cuts: tuple(sorted(set(map(exact, _texts(cuts))))), "year=<1980,2000>"),
@@ -192,4 +224,7 @@ _READERS: dict[str, Callable[[Entries], Any]] = {
     "doubt": _number(0),
     "spread": _number(0),
     "taste": _named(_number(0), "genre=0.3"),
+    "recency": _number(0, 10),
+    "repeats": _number(0),
+    "carryover": _named(_number(0, 1), "place=0.5"),
 }

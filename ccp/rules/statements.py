@@ -2,97 +2,62 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from typing import Final, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from attrs import field, frozen
 
-from ccp.errors import RuleError
-from ccp.rules.values import canonical, exact, fold
+from ccp.errors import RuleError, listed
+from ccp.rules.selectors import (
+    OTHERS,
+    AllOf,
+    Member,
+    Members,
+    Selector,
+    Span,
+    as_members,
+    as_selectors,
+    nonempty,
+    optional_number,
+)
+from ccp.rules.values import ITEM, fold
 
 MAX_POINTS = 10**12
 LONG_LIST = 24
+NEVER, ONLY, FIRST = CONSTRAINT_KINDS = ("never", "only", "first")
+AFTER = "after"
 
-
-def _optional_number(value: Decimal | float | str | None) -> Decimal | None:
-    try:
-        return None if value is None else exact(value)
-    except ValueError as error:
-        raise RuleError(str(error)) from None
+Side: TypeAlias = Members | AllOf
 
 
 def _points(value: Decimal | float | str | None) -> Decimal | None:
-    points = _optional_number(value)
+    points = optional_number(value)
     if points and abs(points) > MAX_POINTS:
         raise RuleError(f"a strength or shift is at most {MAX_POINTS:,}")
     return points
 
 
-@frozen
-class Range:
-    """The numbers from `low` to `high`. An end that is None is open."""
-
-    low: Decimal | None = field(default=None, converter=_optional_number)
-    high: Decimal | None = field(default=None, converter=_optional_number)
-    includes_high: bool = True
-
-    def __attrs_post_init__(self) -> None:
-        if self.high is None:
-            object.__setattr__(self, "includes_high", True)
-
-    def __contains__(self, value: Decimal) -> bool:
-        if self.low is not None and value < self.low:
-            return False
-        return self.high is None or value < self.high or (self.includes_high and value == self.high)
-
-
-Member: TypeAlias = str | Range | None
-Members: TypeAlias = tuple[Member, ...]
-UNKNOWN: Final = None
-OTHERS: Final[Members] = ()
-
-
-def _members(values: object) -> Members:
-    several = values if isinstance(values, tuple | list) else [values]
-    return tuple(
-        [v if v is UNKNOWN or isinstance(v, Range) else canonical(v) or UNKNOWN for v in several]
-    )
-
-
-def _sides(sides: Iterable[object]) -> tuple[Members, ...]:
-    return tuple(map(_members, sides))
-
-
-def _name(name: object) -> str:
-    if not (text := canonical(name)):
-        raise RuleError("a name cannot be empty")
-    return text
+def _sides(sides: Iterable[object]) -> tuple[Side, ...]:
+    return tuple([side if isinstance(side, AllOf) else as_members(side) for side in sides])
 
 
 def _optional_name(name: object) -> str | None:
-    return None if name is None else _name(name)
-
-
-@frozen
-class Selector:
-    """`name∈<members>`: a rule's condition, or an entry of a declaration."""
-
-    name: str = field(converter=_name)
-    members: Members = field(converter=_members)
-
-    def __attrs_post_init__(self) -> None:
-        if not self.members:
-            raise RuleError(f'"{self.name}" needs at least one value')
+    return None if name is None else nonempty(name)
 
 
 @frozen
 class Preference:
-    """Sides over one attribute, best first. One of them may be `OTHERS`."""
+    """Sides, best first: each is values of `attribute`, an `AllOf`, or `OTHERS`.
 
-    attribute: str = field(converter=_name)
-    sides: tuple[Members, ...] = field(converter=_sides)
+    With a `deviation` it is a theme: users differ, and `strength` is the mean of their strengths.
+    """
+
+    attribute: str = field(converter=nonempty)
+    sides: tuple[Side, ...] = field(converter=_sides)
     strength: Decimal | None = field(default=None, converter=_points)
+    deviation: Decimal | None = field(default=None, converter=_points)
+    spans: tuple[Span, ...] = field(default=(), eq=False, repr=False, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
         if len(self.sides) < 2:
@@ -101,6 +66,10 @@ class Preference:
             raise RuleError('"others" can be only one side of a preference')
         if self.strength and self.strength < 0:
             raise RuleError("a strength cannot be negative; swap the sides")
+        if self.deviation is not None:
+            if self.deviation < 0:
+                raise RuleError("a standard deviation cannot be negative")
+            object.__setattr__(self, "strength", self.strength or Decimal(0))
 
     @property
     def levels(self) -> list[float]:
@@ -109,9 +78,19 @@ class Preference:
         zero = sides.index(OTHERS) if OTHERS in sides else (len(sides) - 1) / 2
         return [zero - place for place in range(len(sides))]
 
+    def parts(self, side: Side) -> list[tuple[str, Members]]:
+        """The attributes that a side names, each with its values. `others` names none."""
+        if isinstance(side, AllOf):
+            return [(selector.name, selector.members) for selector in side.selectors]
+        return [(self.attribute, side)] if side else []
 
-def _selectors(selectors: Iterable[Selector]) -> tuple[Selector, ...]:
-    return tuple(selectors)
+    def selectors(self) -> Iterator[Selector]:
+        """What `parts` gives for every side, with the spans."""
+        for side, span in zip(self.sides, self.spans or [Span()] * len(self.sides), strict=True):
+            if isinstance(side, AllOf):
+                yield from side.selectors
+            elif side:
+                yield Selector(self.attribute, side, span=span)
 
 
 def _preferences(preferences: Iterable[Preference]) -> tuple[Preference, ...]:
@@ -129,6 +108,11 @@ class Origin(NamedTuple):
     def __str__(self) -> str:
         return f"{self.file}:{self.line}" if self.line else ""
 
+    def position(self, offset: int) -> tuple[int, int]:
+        """The line and the column of an offset into `text`, both from 1."""
+        above = self.text.count("\n", 0, offset)
+        return self.line + above, offset - self.text.rfind("\n", 0, offset)
+
 
 @frozen(kw_only=True)
 class Statement:
@@ -145,36 +129,89 @@ class Statement:
     def line(self) -> int:
         return self.origin.line
 
+    @property
+    def remark(self) -> str:
+        """The comment without a mined line's checksum."""
+        return (self.comment or "").partition("[mined ")[0].strip()
+
 
 @frozen
 class Rule(Statement):
-    """Under `conditions`, either preferences or a shift of the rating."""
+    """Under `conditions`, either preferences or a shift of the rating.
 
-    conditions: tuple[Selector, ...] = field(default=(), converter=_selectors)
+    A `ranking` rule lifts items in lists, and says nothing about ratings.
+    """
+
+    conditions: tuple[Selector, ...] = field(default=(), converter=as_selectors)
     preferences: tuple[Preference, ...] = field(default=(), converter=_preferences)
     shift: Decimal | None = field(default=None, converter=_points)
     user: str | None = field(default=None, converter=_optional_name)
+    ranking: bool = False
 
     def __attrs_post_init__(self) -> None:
         if bool(self.preferences) == (self.shift is not None):
             raise RuleError("a rule has either preferences or a shift")
+        if not self.ranking:
+            return
+        if self.user is not None:
+            raise RuleError("a ranking rule is for everyone")
+        if self.shift is not None:
+            raise RuleError("a shift moves every item alike; write it under [everyone]")
+        if any(p.deviation is not None for p in self.preferences):
+            raise RuleError("± is learned from ratings; write this rule under [everyone]")
+
+    def history_attribute(self, condition: Selector) -> str | None:
+        """What a condition asks of past items: `item` for `after`, `genre` for `after.genre`."""
+        word, _, attribute = condition.name.partition(".")
+        return attribute or ITEM if self.ranking and fold(word) == AFTER else None
+
+    def on_context(self) -> list[tuple[str, Members]]:
+        """The conditions on the context."""
+        return [(c.name, c.members) for c in self.conditions if not self.history_attribute(c)]
+
+    def on_history(self) -> list[tuple[str, Members]]:
+        """The `after` conditions, each by the attribute that it names."""
+        return [(name, c.members) for c in self.conditions if (name := self.history_attribute(c))]
+
+    def on_items(self) -> list[tuple[str, Members]]:
+        """The attributes and values of all sides."""
+        return [part for p in self.preferences for side in p.sides for part in p.parts(side)]
 
     def reach(self, default_strength: float = 1.0) -> float:
-        """The points between the worst and the best that the rule can give."""
-        steps = ((len(p.sides) - 1, p.strength) for p in self.preferences)
-        spans = (
-            count * (default_strength if size is None else float(size)) for count, size in steps
-        )
-        return abs(float(self.shift or 0)) + sum(spans)
+        """The points between the worst and the best that the rule can give a typical user."""
+        reach = abs(float(self.shift or 0))
+        for p in self.preferences:
+            strength = default_strength if p.strength is None else float(p.strength)
+            reach += (len(p.sides) - 1) * (strength + float(p.deviation or 0))
+        return reach
 
     @property
     def is_long(self) -> bool:
         """Whether it lists more values than a person would read."""
-        return any(sum(map(len, p.sides)) > LONG_LIST for p in self.preferences)
+        return any(
+            sum(len(members) for side in p.sides for _, members in p.parts(side)) > LONG_LIST
+            for p in self.preferences
+        )
 
     @property
     def is_weighted(self) -> bool:
         return self.shift is not None or any(p.strength is not None for p in self.preferences)
+
+
+@frozen
+class Constraint(Statement):
+    """Under `conditions`: `never`, `only` or `first` the items that meet all `selectors`."""
+
+    kind: str = field(converter=fold)
+    selectors: tuple[Selector, ...] = field(converter=as_selectors)
+    conditions: tuple[Selector, ...] = field(default=(), converter=as_selectors)
+    user: str | None = field(default=None, converter=_optional_name)
+
+    def __attrs_post_init__(self) -> None:
+        if self.kind not in CONSTRAINT_KINDS:
+            raise RuleError(f"a constraint is {listed(CONSTRAINT_KINDS, 'or')}")
+        if not self.selectors:
+            raise RuleError("a constraint needs at least one selector")
 
 
 @frozen
@@ -185,6 +222,7 @@ class Declaration(Statement):
 
 @frozen
 class Section(Statement):
-    """`[user ID]`."""
+    """`[user ID]`, `[ranking]`, or with neither, `[everyone]`."""
 
-    user: str = field(converter=_name)
+    user: str | None = field(default=None, converter=_optional_name)
+    ranking: bool = False

@@ -14,6 +14,7 @@ DEFAULT_UNKNOWN = ("NA", "N/A", "NULL", "NaN", "\\N", "-1")
 # so that an id such as 1e3 stays text.
 _DECIMAL = re.compile(r"-?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE][-+]\d{1,2})?", re.ASCII)
 _NUMERIC = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?", re.ASCII)
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?", re.ASCII)
 _LOOKALIKES = str.maketrans({"\xa0": " ", "\u202f": " ", "\ufeff": None})
 
 
@@ -58,7 +59,12 @@ def number(text: str) -> Decimal | None:
 
 def amount(text: str) -> Decimal | None:
     """A number that a range can hold. It may carry a currency or percent sign."""
-    return number(text.strip("$€£¥% "))
+    return number(ungrouped(text.strip("$€£¥% ")))
+
+
+def ungrouped(text: str) -> str:
+    """85,000,000 as 85000000. Any other text stays as it is."""
+    return canonical(text.replace(",", "")) if "," in text and _GROUPED.fullmatch(text) else text
 
 
 def is_other_negative(text: str) -> bool:

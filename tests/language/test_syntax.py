@@ -8,7 +8,18 @@ from lark import Lark, logger
 from strategies import any_rule_sets
 
 import ccp
-from ccp import OTHERS, UNKNOWN, Preference, Range, Rule, Selector
+from ccp import (
+    OTHERS,
+    UNKNOWN,
+    AllOf,
+    Constraint,
+    Preference,
+    Range,
+    Rule,
+    Selector,
+    Variable,
+    VariableRange,
+)
 from ccp.language.syntax import grammar_text
 from ccp.rules.values import canonical
 
@@ -45,6 +56,60 @@ A_OVER_B = Preference("g", ["a", "b"])
 )
 def test_text_gives_rule(text, rule):
     assert ccp.parse(text).rules == (rule,)
+
+
+@pytest.mark.parametrize(
+    ("text", "statement"),
+    [
+        ("g=a ≻ g=b by +-.4", Rule((), [Preference("g", ["a", "b"], 0, 0.4)])),
+        ("g=a ≻ g=b by 0.1 ± 0.4", Rule((), [Preference("g", ["a", "b"], 0.1, 0.4)])),
+        (
+            "(g=a and h=b) > h=c",
+            Rule(
+                (),
+                [
+                    Preference(
+                        "g",
+                        [
+                            AllOf([Selector("g", "a"), Selector("h", "b")]),
+                            AllOf([Selector("h", "c")]),
+                        ],
+                    )
+                ],
+            ),
+        ),
+        (
+            "[Ranking]\nafter.g=a | g=a ≻ g=b",
+            Rule([Selector("after.g", "a")], [A_OVER_B], ranking=True),
+        ),
+        ("[user u]\n[everyone]\ng=a ≻ g=b", Rule((), [A_OVER_B])),
+        (
+            "never=1 ∧ only in <2> | first=a ≻ first=b",
+            Rule([Selector("never", 1), Selector("only", 2)], [Preference("first", ["a", "b"])]),
+        ),
+        (
+            "[user u]\nm=x | NEVER first=a",
+            Constraint("never", [Selector("first", "a")], [Selector("m", "x")], "u"),
+        ),
+        (
+            'only t∈<1..<$hour, $"my day">',
+            Constraint(
+                "only",
+                [Selector("t", [VariableRange(1, Variable("hour"), False), Variable("my day")])],
+            ),
+        ),
+    ],
+)
+def test_text_gives_statement(text, statement):
+    assert ccp.parse(text).statements[-1] == statement
+
+
+def test_selectors_know_their_span():
+    (rule,) = ccp.parse("# top\n  m in {a} ∧ n=b\n | (g=x ∧ h∈<1,\n  2>) ≻ g∈<y, z>").rules
+    selectors = [*rule.conditions, *rule.preferences[0].selectors()]
+    typed = [rule.origin.text[s.span.start : s.span.end] for s in selectors]
+    assert typed == ["m in {a}", "n=b", "g=x", "h∈<1,\n  2>", "g∈<y, z>"]
+    assert rule.origin.position(selectors[2].span.start) == (3, 5)
 
 
 def test_the_papers_example():
@@ -99,6 +164,7 @@ def test_any_text_gives_rules_or_located_errors(text):
         ("contxt mood", 8, 'declaration "context"'),
         ("method wieghted", 1, 'did you mean "weighted"'),
         ("scale 5..1", 1, "lowest and the highest"),
+        ("g=$m ≻ others", 1, "only after never"),
         ("others ≻ others", 1, "only one side"),
     ],
 )
