@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from ccp.mining.api import mine, mine_report
     from ccp.model import Model
     from ccp.predict.explanations import Explanation
+    from ccp.predict.lists import Recommendation, Recommendations
     from ccp.predict.predictions import Prediction, Predictions
-    from ccp.predict.ranking import Recommendation
     from ccp.rules.ruleset import RuleSet
     from ccp.rules.selectors import OTHERS, UNKNOWN, AllOf, Range, Selector, Variable, VariableRange
     from ccp.rules.statements import Constraint, Preference, Rule
@@ -32,7 +32,7 @@ _HOMES = {
     "mining.api": "mine mine_report",
     "model": "Model",
     "predict.predictions": "Prediction Predictions",
-    "predict.ranking": "Recommendation",
+    "predict.lists": "Recommendation Recommendations",
     "rules.selectors": "OTHERS UNKNOWN AllOf Range Selector Variable VariableRange",
     "rules.statements": "Constraint Preference Rule",
     "rules.ruleset": "RuleSet",
@@ -55,6 +55,7 @@ __all__ = [
     "QueryError",
     "Range",
     "Recommendation",
+    "Recommendations",
     "Regressor",
     "Rule",
     "RuleError",

@@ -77,7 +77,9 @@ def option(flag: str, value: str | None = None) -> str:
     """An option as the caller would give it: `--dates seen=dmy`, or `dates="seen=dmy"`."""
     if on_command_line.get():
         return f"--{flag}" if value is None else f"--{flag} {shlex.quote(value)}"
-    return flag.replace("-", "_") + ("=" if value is None else f'="{value}"')
+    return {"for": "purpose"}.get(flag, flag.replace("-", "_")) + (
+        "=" if value is None else f'="{value}"'
+    )
 
 
 def closest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
@@ -117,3 +119,13 @@ def printable(text: str) -> str:
         if text.isprintable()
         else "".join(c if c.isprintable() or c in "\u200c\u200d" else " " for c in text)
     )
+
+
+def html_table(rows: Iterable[Iterable[object]]) -> str:
+    """For notebooks. Every cell stays text."""
+    from html import escape
+
+    cells = (
+        "".join(f'<td style="text-align:left">{escape(str(c))}</td>' for c in row) for row in rows
+    )
+    return f"<table>{''.join(f'<tr>{row}</tr>' for row in cells)}</table>"

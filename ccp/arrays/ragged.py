@@ -52,7 +52,8 @@ class Ragged:
         return len(self.sizes)
 
     def __getitem__(self, index: int) -> Ints:
-        return self.values[self.starts[index] : self.starts[index + 1]]
+        start = self.starts[index % len(self.sizes)]
+        return self.values[start : start + self.sizes[index]]
 
     @property
     def owners(self) -> Ints:
@@ -63,7 +64,7 @@ class Ragged:
         """The values of the lists that `index` picks: (position in `index`, value)."""
         if self._all_single:
             return np.arange(len(index)), self.values.take(index)
-        position, at = spans(self.starts.take(index), self.sizes.take(index))
+        position, at = spans(self.starts[:-1].take(index), self.sizes.take(index))
         return position, self.values.take(at)
 
     def take(self, index: Ints) -> Ragged:

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 from ccp.authoring import evidence, logic
 from ccp.authoring.evidence import Evidence
 from ccp.dataset.dataset import Dataset
 from ccp.dataset.schema import Schema
-from ccp.dataset.sources import Sources, options_for
+from ccp.dataset.sources import Sources
 from ccp.errors import Problem, did_you_mean
-from ccp.io.reader import TableLike, Tables
+from ccp.io.reader import TablesLike
 from ccp.language.parser import parse_leniently
 from ccp.language.printer import member_text
+from ccp.rules.keywords import Declared
 from ccp.rules.ruleset import RuleSet, by_key, mentions
 from ccp.rules.selectors import Member, Range
 from ccp.rules.settings import Settings
@@ -32,30 +32,31 @@ class Findings(NamedTuple):
     def fails(self, strict: bool = False) -> bool:
         return any(strict or problem.severity == "error" for problem in self.problems)
 
+    def to_dict(self) -> dict[str, Any]:
+        return {name: [entry.to_dict() for entry in part] for name, part in self._asdict().items()}
+
 
 def check(
     rules: RuleSet | str,
-    ratings: TableLike | None = None,
-    items: TableLike | None = None,
-    users: TableLike | None = None,
+    ratings: TablesLike = None,
+    items: TablesLike = None,
+    users: TablesLike = None,
     *,
     file: str = "<rules>",
-    encoding: str | None = None,
-    sheet: str | None = None,
-    **declarations: Any,
+    **declared: Unpack[Declared],
 ) -> Findings:
     """Check a RuleSet, or the text of a rule file; text may have syntax errors."""
     problems: list[Problem] = []
     if isinstance(rules, str):
         rules, problems = parse_leniently(rules, file)
-    schema = Schema(rules.settings.overridden(**declarations), rules.rules)
+    schema = Schema(rules.settings.overridden(**declared), rules.rules)
     found = [*_names(rules), *logic.findings(rules.rules, schema)]
     for rule in rules.rules:
         found += [*_values(rule, schema), *_slips(rule, schema.settings)]
     verdicts: list[Evidence] = []
-    if ratings is not None:
-        tables = Tables.read(ratings, items, users, options_for(schema, encoding, sheet))
-        dataset = Dataset(schema, Sources.of(tables, schema.settings), refuse_typos=False)
+    sources = Sources.load(schema, ratings, items, users, declared)
+    if sources.ratings:
+        dataset = Dataset(schema, sources, refuse_typos=False)
         verdicts = evidence.measure(rules.rules, dataset)
         found += evidence.findings(rules.rules, verdicts, dataset)
     problems += [*map(_located, found), *_mean_off_scale(rules)]
@@ -107,10 +108,10 @@ _NOT_CONTEXT = {
 
 def _values(rule: Rule, schema: Schema) -> Iterator[logic.Finding]:
     for _, members in mentions([rule]):
-        for said in (member_text(m) for m in members if isinstance(m, Range) and logic.is_empty(m)):
+        for said in (member_text(m) for m in members if isinstance(m, Range) and m.is_empty):
             yield logic.Finding(rule, said, f"the range {said} is empty", "error")
-    for preference in rule.preferences:
-        for said in _unknown(preference.attribute, chain(*preference.sides), schema):
+    for name, members in rule.on_items():
+        for said in _unknown(name, members, schema):
             yield logic.Finding(rule, said, f"{said} means unknown, which no side can hold")
     for condition in rule.conditions:
         # ? and the paper's -1 are meant as unknown; NA may well be meant as Namibia.

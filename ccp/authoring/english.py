@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import TypeAlias
 
 from ccp.errors import TableError, listed
 from ccp.io.reader import TableLike, read_table
 from ccp.io.table import text
-from ccp.rules.selectors import Member, Members, Range
+from ccp.rules.selectors import Member, Members, Variable
 from ccp.rules.statements import Preference, Rule
 from ccp.rules.values import ITEM, canonical, fold
 
@@ -59,10 +60,17 @@ def reading(rule: Rule, labels: Labels, weighted: bool) -> str:
 
 
 def _preference(preference: Preference, labels: Labels, weighted: bool) -> str:
-    name = preference.attribute
-    sides = [_values(name, side, labels) if side else "the others" for side in preference.sides]
-    first = next(place for place, side in enumerate(preference.sides) if side)
-    sides[first] = f"{name} {sides[first]}"
+    sides: list[str] = []
+    named = ""
+    for side in preference.sides:
+        parts = preference.parts(side)
+        if [name for name, _ in parts] == [named]:
+            sides.append(_values(*parts[0], labels))
+        elif parts:
+            sides.append(" with ".join(f"{n} {_values(n, m, labels)}" for n, m in parts))
+            named = parts[0][0] if len(parts) == 1 else ""
+        else:
+            sides.append("the others")
     said = " to ".join(sides) if len(sides) == 2 else "first " + "; then ".join(sides)
     if not weighted or preference.strength is None:
         return said
@@ -74,15 +82,19 @@ def _values(column: str, members: Members, labels: Labels) -> str:
 
 
 def _value(column: str, member: Member, labels: Labels) -> str:
-    if not isinstance(member, Range):
-        return (
-            "unknown"
-            if member is None
-            else labels.get((fold(column), _key(column, member)), member)
-        )
-    low, high = (end if end is None else canonical(end) for end in (member.low, member.high))
+    if member is None:
+        return "unknown"
+    if isinstance(member, str):
+        return labels.get((fold(column), _key(column, member)), member)
+    if isinstance(member, Variable):
+        return _number(member)
+    low, high = (end if end is None else _number(end) for end in (member.low, member.high))
     if high is None:
         return "any number" if low is None else f"at least {low}"
     if low is None:
         return f"at most {high}" if member.includes_high else f"under {high}"
     return f"between {low} and {high}" if member.includes_high else f"from {low} up to {high}"
+
+
+def _number(end: Decimal | Variable) -> str:
+    return f"the context's {end.name}" if isinstance(end, Variable) else canonical(end)

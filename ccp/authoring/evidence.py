@@ -17,7 +17,7 @@ from ccp.engine.scorer import Scorer
 from ccp.errors import did_you_mean, listed
 from ccp.language.printer import member_text, one_line
 from ccp.rules.ruleset import mentions
-from ccp.rules.selectors import OTHERS
+from ccp.rules.selectors import OTHERS, AllOf
 from ccp.rules.statements import Preference, Rule
 from ccp.rules.values import fold
 
@@ -48,7 +48,7 @@ class Evidence(NamedTuple):
 
 
 def measure(rules: Sequence[Rule], dataset: Dataset) -> list[Evidence]:
-    history, schema = dataset.history, dataset.schema
+    history, schema = dataset.history.rated(), dataset.schema
     claims = [
         (rule, Rule(rule.conditions, part, rule.shift))
         for rule in rules
@@ -78,7 +78,7 @@ def _measure(
     claims: Sequence[Rule], rows: Rows, schema: Schema
 ) -> Iterator[tuple[int, float | None, tuple[float, float] | None, str]]:
     probes = [probe for claim in claims for probe in _probes(claim)]
-    applies, value = Scorer(probes, schema, "weighted").general_tables(rows)
+    applies, value = Scorer(probes, schema).general_tables(rows)
     for place, claim in enumerate(claims):
         inside = applies[:, 2 * place].astype(bool)[rows.context]
         if claim.shift is not None:
@@ -99,14 +99,16 @@ def _measure(
 
 
 def _probes(claim: Rule) -> tuple[Rule, Rule]:
-    """Two rules: one gives an item its side's level, the other 1 if any side holds it."""
+    """Two rules: one gives an item its side's level, the other more than 0 if any side holds it."""
     if not claim.preferences:
         return claim, claim
     attribute, sides = claim.preferences[0].attribute, claim.preferences[0].sides
     levels = Rule(claim.conditions, [Preference(attribute, sides, 1)])
     if OTHERS in sides:
         return levels, Rule(shift=1)
-    return levels, Rule((), [Preference(attribute, [sum(sides, ()), OTHERS], 1)])
+    plain = [member for side in sides if isinstance(side, tuple) for member in side]
+    held = [*[plain] * bool(plain), *(side for side in sides if isinstance(side, AllOf))]
+    return levels, Rule((), [Preference(attribute, [side, OTHERS], 1) for side in held])
 
 
 def _slope(

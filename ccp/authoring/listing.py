@@ -8,10 +8,11 @@ from typing import NamedTuple
 from ccp.authoring.english import Labels, reading
 from ccp.errors import RuleError, did_you_mean
 from ccp.language.printer import one_line
+from ccp.rules.membership import MemberIndex
 from ccp.rules.ruleset import RuleSet, by_key
-from ccp.rules.selectors import Member, Members, Range
+from ccp.rules.selectors import Members
 from ccp.rules.statements import Rule
-from ccp.rules.values import amount, canonical, key
+from ccp.rules.values import canonical, fold, key
 
 
 class Listed(NamedTuple):
@@ -61,7 +62,7 @@ def listing(
 def _mentioning(wanted: str, rules: RuleSet, of_items: bool) -> Callable[[Rule], bool]:
     def named(rule: Rule) -> list[tuple[str, Members]]:
         if of_items:
-            return [(p.attribute, side) for p in rule.preferences for side in p.sides]
+            return rule.on_items()
         return [(condition.name, condition.members) for condition in rule.conditions]
 
     name, _, value = wanted.partition("=")
@@ -71,14 +72,12 @@ def _mentioning(wanted: str, rules: RuleSet, of_items: bool) -> Callable[[Rule],
     )
     if key(name) not in known:
         raise RuleError(f'the rules have no "{name}"{did_you_mean(name, known.values())}')
-    quantity = amount(canonical(value))
+    asked = None if key(value) == "?" else key(value)
 
-    def holds(member: Member) -> bool:
-        if isinstance(member, Range):
-            return quantity is not None and quantity in member
-        return key(member or "?") == key(value)
+    def holds(members: Members) -> bool:
+        return MemberIndex(fold(m) if isinstance(m, str) else m for m in members).holds(asked)
 
     return lambda rule: any(
-        key(column) == key(name) and (not value or any(map(holds, members)))
+        key(column) == key(name) and (not value or holds(members))
         for column, members in named(rule)
     )

@@ -11,9 +11,10 @@ from typing import Literal, NamedTuple, TypeAlias
 from ccp.dataset.schema import Schema
 from ccp.errors import listed
 from ccp.language.printer import member_text
+from ccp.rules.membership import MemberIndex
 from ccp.rules.selectors import Member, Members, Range
 from ccp.rules.statements import Rule
-from ccp.rules.values import fold, number
+from ccp.rules.values import fold
 
 Values: TypeAlias = frozenset[Member]
 
@@ -42,7 +43,7 @@ def findings(rules: Sequence[Rule], schema: Schema) -> Iterator[Finding]:
         yield from _impossible(rule, conditions)
         situation = rule.user, frozenset(conditions)
         said = [
-            (fold(p.attribute), tuple(values(p.attribute, s) for s in p.sides))
+            (fold(p.attribute), tuple(values(p.attribute, s) for s in p.sides if type(s) is tuple))
             for p in rule.preferences
         ]
         parts: list[object] = [*said] or ["shift"]
@@ -67,24 +68,17 @@ def findings(rules: Sequence[Rule], schema: Schema) -> Iterator[Finding]:
             yield from _cycles(ranking)
 
 
-def is_empty(span: Range) -> bool:
-    return span.low is not None and span.low not in span
-
-
 def _common(a: Iterable[Member], b: Values) -> Iterator[Member]:
     """What both hold, as values and ranges."""
     ranges = [member for member in b if isinstance(member, Range)]
+    index = MemberIndex(b)
     for member in a:
         if isinstance(member, Range):
-            yield from (value for value in b if _within(value, member))
-            yield from (both for other in ranges if not is_empty(both := _overlap(member, other)))
-        elif member in b or any(_within(member, other) for other in ranges):
+            span = MemberIndex([member])
+            yield from (value for value in b if isinstance(value, str) and span.holds(value))
+            yield from (both for other in ranges if not (both := _overlap(member, other)).is_empty)
+        elif isinstance(member, str | None) and index.holds(member):
             yield member
-
-
-def _within(member: Member, span: Range) -> bool:
-    value = number(member) if isinstance(member, str) else None
-    return value is not None and value in span
 
 
 def _overlap(a: Range, b: Range) -> Range:

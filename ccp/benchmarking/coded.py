@@ -36,7 +36,7 @@ Peer: TypeAlias = Callable[[Coded, Coded, int], tuple[Floats, Flags]]
 
 def code(train: Rows, test: Rows, bands: Bands) -> tuple[Coded, Coded]:
     """The same columns and ranges that the rules see. The test ratings are left out."""
-    rows = train.followed_by(test._replace(user=test.user + len(train.users)))
+    rows = Rows.joined([train, test._replace(user=test.user + len(train.users))])
     user = numbered(train.users + test.users)[1][rows.user]
     item = numbered(item_ids(rows.items))[1][rows.item]
     contexts, attributes = _one_hot(rows.contexts, bands), _one_hot(rows.items, bands)

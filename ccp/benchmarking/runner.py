@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -15,16 +15,18 @@ from ccp.benchmarking.coded import code
 from ccp.benchmarking.peers import PEERS, TooLarge
 from ccp.benchmarking.results import OURS, Results, Run
 from ccp.dataset.bands import Bands
-from ccp.dataset.ratings import Ratings, read_ratings
+from ccp.dataset.ratings import Ratings
 from ccp.dataset.schema import Schema
-from ccp.dataset.sources import Sources, options_for
+from ccp.dataset.sources import Sources, Tables
 from ccp.errors import TableError, did_you_mean, listed
-from ccp.io.reader import TableLike, Tables, read_table
+from ccp.io.names import lacking
+from ccp.io.reader import TableLike
 from ccp.io.table import Table
 from ccp.language.parser import parse
 from ccp.language.printer import dumps
 from ccp.mining.api import mine
 from ccp.model import Model
+from ccp.rules.keywords import Declared
 from ccp.rules.settings import Settings, names
 from ccp.rules.values import key
 
@@ -61,25 +63,26 @@ def benchmark(
     `parts` is the number of subsets or folds. `mining` are options of `mine`.
     """
     wanted = _methods(methods)
-    settings = Settings().overridden(**{k: v for k, v in mining.items() if k in Settings._fields})
-    options = options_for(Schema(settings), encoding, sheet)
-    tables = Tables.read(ratings, items, users, options)
-    rated = read_ratings(read_table(tables.ratings), settings)
+    mining |= {"encoding": encoding, "sheet": sheet}
+    declared = cast(Declared, {k: v for k, v in mining.items() if k in Declared.__annotations__})
+    schema = Schema(Settings().overridden(**declared))
+    sources = Sources.load(schema, ratings, items, users, declared)
+    tables, rated = sources.tables, _rated(sources)
     if test is None:
         asked, repeats = rated, repeats or (3 if protocol == "cold-start" else 1)
         splits = protocols.splits(
             protocol, rated.user.codes, rated.item.codes, parts, repeats, per_user, seed
         )
     else:
-        asked, protocol = read_ratings(read_table(test, options), settings), "given"
+        asked, protocol = _rated(Sources.load(schema, test, None, None, declared)), "given"
         splits = [protocols.Split(0, 0, np.arange(len(rated.table)), np.arange(len(asked.table)))]
     unit = asked.item if protocol == "items" else asked.user
     runs: list[Run] = []
-    notes = [*Sources.of(tables, settings).notes(), *asked.notes]
+    notes = [*sources.notes(), *asked.notes]
     squares: defaultdict[str, Floats] = defaultdict(lambda: np.zeros(len(unit.cells)))
     for number, split in enumerate(splits):
         queries = _without_rating(asked, split.test)
-        known = tables._replace(ratings=rated.table.take(split.train))
+        known = tables._replace(ratings=[rated.table.take(split.train)])
         for done, answer in enumerate(
             _answers(known, queries, wanted, mining, seed + number, notes), 1
         ):
@@ -104,6 +107,20 @@ def benchmark(
         kept,
         comparisons,
         list(dict.fromkeys(notes)),
+    )
+
+
+def _rated(sources: Sources) -> Ratings:
+    assert sources.ratings
+    rows = sources.ratings
+    if "rating" not in rows.roles:
+        raise lacking(rows.table, "rating", {})
+    index = (~np.isnan(rows.rating)).nonzero()[0]
+    return rows._replace(
+        table=rows.table.take(index),
+        user=rows.user.take(index),
+        item=rows.item.take(index),
+        rating=rows.rating[index],
     )
 
 

@@ -12,7 +12,7 @@ from importlib import import_module
 import click
 
 from ccp.cli.output import say
-from ccp.errors import CcpError, RuleError, did_you_mean
+from ccp.errors import CcpError, RuleError, did_you_mean, on_command_line
 
 VERBS = ["eval", "mine", "recommend", "check", "fmt", "show", "test", "benchmark", "serve"]
 COULD_NOT_RUN, INTERRUPTED = 2, 130
@@ -30,6 +30,22 @@ class _Verbs(click.Group):
         command: click.Command = import_module(f"ccp.cli.{name}").command
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        assert command
+        # Of a flag that is given twice, click would keep the last value without a word.
+        given = command.make_parser(
+            click.Context(command, ctx, name, resilient_parsing=True)
+        ).parse_args([*rest])[2]
+        for flag in given:
+            takes_one = isinstance(flag, click.Option) and not (flag.multiple or flag.is_flag)
+            if takes_one and given.count(flag) > 1:
+                hint = "; separate its values with commas" if "," in (flag.metavar or "") else ""
+                ctx.fail(f"{flag.opts[-1]} is given more than once{hint}")
+        return name, command, rest
+
 
 @click.group(cls=_Verbs, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="ccp-rules", message="ccp %(version)s")
@@ -39,8 +55,11 @@ def ccp() -> None:
 
 def run(arguments: list[str]) -> int:
     """The exit status: 0 done, 1 a finding, 2 could not run."""
+    wording = on_command_line.set(True)
     try:
-        return int(ccp(arguments, prog_name="ccp", standalone_mode=False) or 0)
+        status = int(ccp(arguments, prog_name="ccp", standalone_mode=False) or 0)
+        sys.stdout.flush()
+        return status
     except click.Abort:
         return INTERRUPTED
     except click.ClickException as error:
@@ -52,6 +71,11 @@ def run(arguments: list[str]) -> int:
             say(f"error: {error}")
     except MemoryError:
         say("error: not enough memory for this input")
+    except OSError as error:
+        # Files report their own faults, so this is standard output's.
+        say(f"error: cannot write {error.filename or 'the output'}: {error.strerror}")
+    finally:
+        on_command_line.reset(wording)
     return COULD_NOT_RUN
 
 
@@ -63,9 +87,13 @@ def main() -> None:
     # Like other Unix tools, end quietly when the reader of a pipe has had enough.
     if hasattr(signal, "SIGPIPE") and sys.argv[1:2] != ["serve"]:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    # Buffered even under PYTHONUNBUFFERED: a raw stream takes a short write for a whole one.
+    raw = io.FileIO(1, "w", closefd=False)
+    sys.stdout = io.TextIOWrapper(io.BufferedWriter(raw), line_buffering=raw.isatty())
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     status = run(sys.argv[1:])
+    raw.close()  # what could not be written is not tried again at exit
     gc.freeze()  # nothing is worth collecting on the way out
     sys.exit(status)

@@ -23,7 +23,9 @@ def short(value: float) -> str:
 def answer(prediction: Prediction) -> Iterator[str]:
     p = prediction
     about = " ".join(
-        f"{word} {who}" for word, who in (("for", p.item), ("by", p.user)) if who not in (None, "")
+        f"{word} {who}"
+        for word, who in (("for", p.title or p.item), ("by", p.user))
+        if who not in (None, "")
     )
     yield f"{short(p.rating)}  {about}".rstrip()
     if p.interval and p.most_likely is not None:
@@ -46,16 +48,18 @@ def answer(prediction: Prediction) -> Iterator[str]:
         )
         origin = f"A baseline, {p.baseline}: {cause}"
     yield from wrapped(f"{origin} (method {p.method}).", 0)
+    if p.barred_by:
+        yield from wrapped(f"Lists leave it out: {p.barred_by}", 2)
 
 
 def table(predictions: Sequence[Prediction]) -> Iterator[str]:
     rows = [
         (
             "" if p.user is None else str(p.user),
-            "" if p.item is None else str(p.item),
+            p.title or ("" if p.item is None else str(p.item)),
             f"{p.rating:.2f}",
             p.method,
-            p.source,
+            p.source + (f"; lists leave it out: {p.barred_by}" if p.barred_by else ""),
         )
         for p in predictions
     ]

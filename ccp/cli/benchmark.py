@@ -54,9 +54,6 @@ _MARKS = {"better": ">", "worse": "<", "unclear": "="}
 @o.mining
 def command(table: str, plot: str | None, form: str, **options: Any) -> None:
     """Compare the rules with 13 baselines on a table."""
-    from rich.console import Console
-    from rich.progress import Progress
-
     with o.needing("benchmark"):
         from ccp.benchmarking import plot as plots
         from ccp.benchmarking.results import Summary
@@ -65,14 +62,8 @@ def command(table: str, plot: str | None, form: str, **options: Any) -> None:
     o.one_from_stdin(table, options["test"], **options)
     if plot:
         plots.format_of(plot)
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Benchmarking", total=None)
-        results = benchmark(
-            table,
-            progress=lambda done, steps: bar.update(task, completed=done, total=steps),
-            **options,
-        )
+    with output.counting("Benchmarking") as progress:
+        results = benchmark(table, progress=progress, **options)
     output.note(results.notes)
     if form == "json":
         output.write_json(results.to_dict())

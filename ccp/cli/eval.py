@@ -33,7 +33,7 @@ def command(rules: str, query: str, explain: bool, form: str, **options: Any) ->
     if explain and form == "csv":
         raise QueryError("an explanation does not fit in CSV; use --format text or json")
     with output.working("Predicting"):
-        model, read = model_and_queries(rules, query, **options)
+        model, read = model_and_queries(rules, query, ranking=False, **options)
         queries: Any = read.records if isinstance(read, Document) else read
         single = isinstance(read, Document) and read.single
         if single and isinstance(queries[0], dict):

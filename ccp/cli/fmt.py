@@ -24,12 +24,15 @@ def command(rules: str, write: bool, check: bool, ascii: bool, form: str) -> boo
         raise FileError("--write needs a plain file, and does not go with --check")
     name = files.display_name(rules)
     with output.working("Formatting"):
-        text = files.read_text(rules)
+        data = files.read_bytes(rules, files.MAX_TEXT_BYTES)
+        text = files.decode(data, name)
+        if write:
+            files.refuse_mixed_encodings(data, name)
         result = formatted(text, name, ascii=ascii)
     # Git on Windows checks files out with CRLF; that is no reason to fail a check.
     changed = result != (text.replace("\r\n", "\n") if check else text)
     if write and changed:
-        files.write_atomically(rules, result)
+        files.write_atomically(rules, result, replacing=data)
     if form == "json":
         output.write_json({"file": name, "changed": changed, "text": result})
     elif check and changed:

@@ -10,7 +10,7 @@ from ccp.cli import output
 
 
 @click.command()
-@click.argument("table")
+@click.argument("tables", nargs=-1, required=True, metavar="TABLE...")
 @click.option("-o", "--output", "out", metavar="RULES", help="Write here, not to standard output.")
 @click.option("--keep", metavar="RULES", help="Carry over this file's hand-written lines.")
 @click.option(
@@ -22,11 +22,10 @@ from ccp.cli import output
 @o.ascii
 @o.mining
 def command(
-    table: str,
+    tables: tuple[str, ...],
     out: str | None,
     keep: str | None,
     individual: str | None,
-    no_individual: bool,
     ascii: bool,
     **options: Any,
 ) -> None:
@@ -37,19 +36,20 @@ def command(
     from ccp.mining.api import mine_report
     from ccp.mining.provenance import guard
 
-    o.one_from_stdin(table, keep, **options)
+    o.one_from_stdin(*tables, keep, **options)
     out = None if out == "-" else out
     with output.working("Reading") as step:
         kept = None if keep is None else load(keep)
         # Before the work, to fail early, and again after it: someone may be editing the file.
         if out:
             guard(out, kept)
-        users = False if no_individual else individual or True
-        report = mine_report(table, keep=kept, individual=users, progress=step, **options)
+        report = mine_report(
+            tables, keep=kept, individual=individual or True, progress=step, **options
+        )
         text = dumps(report.rules, ascii=ascii, as_typed=True)
         if out:
             guard(out, kept)
             files.write_atomically(out, text)
     if not out:
-        sys.stdout.write(text)
+        print(text, end="", flush=True)
     print(f"{report} into {out}" if out else report, file=sys.stderr)

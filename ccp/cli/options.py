@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import reduce
 from typing import Any, TypeAlias
 
-from click import Choice, Context, Parameter, option
+from click import Choice, option
 
 from ccp.errors import CcpError, FileError
 
@@ -19,18 +19,7 @@ def _together(*decorators: Decorator) -> Decorator:
 
 
 def _role(role: str) -> Decorator:
-    def collect(ctx: Context, _: Parameter, name: str | None) -> None:
-        if name:
-            ctx.params["roles"] = ctx.params.get("roles", {}) | {role: name}
-
-    said = f"The column with the {role}."
-    return option(
-        f"--{role}-column", metavar="NAME", help=said, expose_value=False, callback=collect
-    )
-
-
-def _date_orders(ctx: Context, _: Parameter, entries: tuple[str, ...]) -> dict[str, str] | None:
-    return dict(entry.partition("=")[::2] for entry in entries) or None
+    return option(f"--{role}-column", metavar="NAME", help=f"The column with the {role}.")
 
 
 def formats(*names: str) -> Decorator:
@@ -43,7 +32,9 @@ def formats(*names: str) -> Decorator:
     )
 
 
-ratings = option("--ratings", metavar="TABLE", help="Past ratings.")
+ratings = option(
+    "--ratings", metavar="TABLE", multiple=True, help="Past ratings, or a log. Repeatable."
+)
 method = option("--method", metavar="NAME", help="weighted or reorder.")
 use = option("--use", metavar="RULES", help="both, individual or general.")
 ascii = option("--ascii", is_flag=True, help="Write and, in, over.")
@@ -53,8 +44,8 @@ tables = _together(
     option("--users", metavar="TABLE", multiple=True, help="Facts about users. Repeatable."),
     option("--encoding", metavar="NAME", help="The tables' text encoding."),
     option("--sheet", metavar="NAME", help="The sheet of an Excel file."),
-    option("--columns", "header", metavar="A,B,C", help="Names for a file without a header."),
-    *map(_role, ("user", "item", "rating")),
+    option("--columns", metavar="A,B,C", help="Names for a file without a header."),
+    *map(_role, ("user", "item", "rating", "count", "time", "title")),
     option("--unknown", metavar="A,B", help="The values that mean unknown."),
 )
 reordering = _together(
@@ -69,10 +60,8 @@ mining = _together(
     option("--categories", metavar="A,B", default="", help="Columns whose numbers are codes."),
     option(
         "--dates",
-        "timestamp",
         metavar="NAME=ORDER",
         multiple=True,
-        callback=_date_orders,
         help="Dates as dmy, mdy, ymd, unix or excel. Repeatable.",
     ),
     option("--scale", metavar="LOW..HIGH", help="The rating scale."),
@@ -93,6 +82,9 @@ def needing(extra: str) -> Iterator[None]:
 
 
 def one_from_stdin(*paths: str | None, **options: Any) -> None:
-    given = [*paths, options.get("ratings"), *options.get("items", ()), *options.get("users", ())]
+    given = [
+        *paths,
+        *(path for flag in ("ratings", "items", "users") for path in options.get(flag, ())),
+    ]
     if given.count("-") > 1:
         raise FileError("only one input can be - (standard input)")

@@ -121,3 +121,17 @@ def working(step: str) -> Iterator[Callable[[str], object]]:
     finally:
         done.set()
         spinner.join()
+
+
+@contextmanager
+def counting(step: str) -> Iterator[Callable[[int, int], object]]:
+    """On a terminal, a progress bar. Call the result with how many are done, and of how many."""
+    if not sys.stderr.isatty():
+        yield lambda done, steps: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(step, total=None)
+        yield lambda done, steps: bar.update(task, completed=done, total=steps)

@@ -6,13 +6,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ccp.arrays import Ints, Ragged, combine
+from ccp.arrays import Ints, Ragged, combine, numbered
 from ccp.dataset.rows import Entities, Fact
 from ccp.dataset.schema import Schema, item_fact
-from ccp.dataset.timestamps import EPOCH
+from ccp.dataset.times import Times
 from ccp.io.table import Column, Table
-
-MANY_TIMES = 2000
 
 
 def entities(
@@ -25,13 +23,14 @@ def entities(
         own = [[number.setdefault(item_fact(str(i)), len(number))] if i else [] for i in item.cells]
         parts.append((Ragged.of(own), item.codes))
     for source, column in columns.items():
-        column = by_the_hour(column) if source in schema.timestamps else column
+        if source in schema.timestamps:
+            column = Times.read(column, schema.timestamps[source]).coarse()
         # Cells with several values repeat them a great deal, so each value is read once.
         read: dict[str, list[int]] = {}
         lists = []
         for code, cell in enumerate(column.cells):
             codes: list[int] = []
-            for piece in schema.pieces(cell):
+            for piece in schema.pieces(source, cell):
                 if piece not in read:
                     try:
                         facts = schema.facts(source, (piece,))
@@ -46,16 +45,18 @@ def entities(
     return Entities(list(number), members), entity
 
 
-def by_the_hour(column: Column) -> Column:
-    """Timestamps without minutes and seconds, which no rule sees: far fewer cells to read."""
-    if len(column.cells) < MANY_TIMES or not all(isinstance(c, str) for c in column.cells):
-        return column
-    import polars as pl
-
-    cells = pl.Series(column.cells, dtype=pl.String)
-    seconds = cells.str.extract(f"^{EPOCH.pattern}$").cast(pl.Int64)
-    hours = (seconds // 3600 * 3600).cast(pl.String)
-    hours = hours.fill_null(cells.str.replace(r"(:[0-5]\d){1,2}(\.\d+)?", ":00"))
-    distinct = hours.unique().sort()
-    codes = distinct.search_sorted(hours).to_numpy().astype(np.intp)
-    return Column(column.name, distinct.to_list(), codes[column.codes])
+def filled(own: Entities, row_own: Ints, other: Entities, row_other: Ints) -> tuple[Entities, Ints]:
+    """Each row's own facts, and the other's in each column where it has no known value."""
+    rows, entity = combine([row_own, row_other], len(row_own))
+    both = Entities.joined([own, other])
+    members = Ragged.side_by_side(
+        [(both.members, row_own[rows]), (both.members, row_other[rows] + len(own))], len(rows)
+    )
+    columns, column = numbered(fact.column for fact in both.facts)
+    is_known = np.array([bool(fact.value) for fact in both.facts], bool)
+    owner, fact = members.owners, members.values
+    cell, is_own = owner * len(columns) + column[fact], fact < len(own.facts)
+    kept = is_own | ~np.isin(cell, cell[is_own & is_known[fact]])
+    facts, number = numbered(both.facts)
+    sizes = np.bincount(owner[kept], minlength=len(rows))
+    return Entities(facts, Ragged(sizes, number[fact[kept]])), entity

@@ -3,63 +3,112 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+from copy import copy
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from ccp.arrays import Ints, Ragged, combine, ints
+from ccp.arrays import Floats, Ints, Ragged, combine, ints, run_starts
 from ccp.dataset.ratings import ids
-from ccp.dataset.schema import split
+from ccp.dataset.schema import Schema
 from ccp.io import names
-from ccp.io.table import Cell, Column, Table
-from ccp.rules.values import key
+from ccp.io.table import Cell, Column, Table, text
+from ccp.rules.values import canonical, key
 
 
 class Lookup:
-    """Columns with a row for each id. Several rows for one id give it several values."""
+    """Columns with a row for each id, and a last one without cells for every other id."""
 
     def __init__(
         self, name: str, ids: Column, columns: Mapping[str, Column], notes: Sequence[str] = ()
     ) -> None:
-        self.name, self.ids, self.notes = name, ids, notes
+        self.name, self.ids, self.columns, self.notes = name, ids, dict(columns), notes
         self.index = {str(cell): row for row, cell in enumerate(ids.cells) if cell}
-        self.columns = {name: _per_id(ids, column) for name, column in columns.items()}
 
     @classmethod
-    def of_side_table(cls, table: Table, role: str, named: Mapping[str, str] | None) -> Lookup:
-        id_column = names.find(table, role, named) or table.columns.get("id")
-        id_column = id_column or names.require(table, role, named)
-        rest = {name: c for name, c in table.columns.items() if name != key(id_column.name)}
-        return cls(table.name, ids(table, id_column), rest, table.notes)
+    def of_side_table(cls, table: Table, role: str, schema: Schema) -> Lookup:
+        """Several rows for one id give it several values, except of a quantity."""
+        id_column = names.column_for(table, role, schema.roles) or table.columns.get("id")
+        if not id_column:
+            raise names.lacking(table, role, schema.roles)
+        owners = ids(table, id_column)
+        columns = {
+            name: _one_each(owners, column, partial(schema.is_unknown_cell, name), lambda: None)
+            if name in schema.quantities
+            else _all_of_each(owners, column, partial(schema.pieces, name))
+            for name, column in table.columns.items()
+            if name != key(id_column.name)
+        }
+        return cls(table.name, owners, columns, table.notes)
+
+    @classmethod
+    def of_history(
+        cls,
+        name: str,
+        owners: Column,
+        columns: Mapping[str, Column],
+        schema: Schema,
+        times: Callable[[], Floats | None],
+    ) -> Lookup:
+        """Where rows disagree, the latest has the say, or else the most frequent value."""
+        times = cache(times)
+        chosen = {
+            name: _one_each(owners, column, partial(schema.is_unknown_cell, name), times)
+            for name, column in columns.items()
+        }
+        return cls(name, owners, chosen)
 
     def rows(self, wanted: Column) -> Ints:
-        """For each of the wanted ids, its row here; -1 is a last row that is empty."""
-        return ints([self.index.get(str(cell), -1) for cell in wanted.cells])
+        return ints([self.index.get(str(cell), len(self.ids.cells)) for cell in wanted.cells])
 
 
-def _per_id(ids: Column, column: Column) -> Column:
-    rows = combine([ids.codes, column.codes], len(ids.codes))[0]
-    found = Ragged.grouped(ids.codes[rows], column.codes[rows], len(ids.cells))
-    cells = [*column.cells, ""]
+def _all_of_each(owners: Column, column: Column, pieces: Callable[[Cell], Sequence[str]]) -> Column:
+    rows = combine([owners.codes, column.codes], len(owners.codes))[0]
+    found = Ragged.grouped(owners.codes[rows], column.codes[rows], len(owners.cells))
+    cells = [*column.cells, ()]
     codes = np.append(found.values[found.starts[:-1]], [len(column.cells)])
     for row in (found.sizes > 1).nonzero()[0].tolist():
         codes[row] = len(cells)
-        cells.append(tuple(sorted({v for cell in found[row].tolist() for v in split(cells[cell])})))
+        values = {canonical(v) for cell in found[row].tolist() for v in pieces(cells[cell])}
+        cells.append(tuple(sorted(values)))
     return Column(column.name, cells, codes)
+
+
+def _one_each(
+    owners: Column,
+    column: Column,
+    is_unknown: Callable[[Cell], bool],
+    times: Callable[[], Floats | None],
+) -> Column:
+    rows, pair = combine([owners.codes, column.codes], len(owners.codes))
+    owner, cell = owners.codes[rows], column.codes[rows]
+    if len(rows) > len(owners.cells):
+        latest = np.full(len(rows), -np.inf)
+        if (time := times()) is not None:
+            np.maximum.at(latest, pair, np.nan_to_num(time, nan=np.inf))
+        is_known = ~np.array(list(map(is_unknown, column.cells)), bool)
+        # The text breaks a tie, so that the order of the rows does not.
+        by_text = ints(sorted(range(len(is_known)), key=lambda c: text(column.cells[c]))).argsort()
+        order = np.lexsort((-by_text[cell], -np.bincount(pair), -latest, ~is_known[cell], owner))
+        best = order[run_starts(owner[order])]
+        owner, cell = owner[best], cell[best]
+    codes = np.full(len(owners.cells) + 1, len(column.cells))
+    codes[owner] = cell
+    return Column(column.name, [*column.cells, ()], codes)
 
 
 class Catalog:
     """Several lookups for one role. The first that knows a column's value for an id gives it."""
 
-    def __init__(
-        self, role: str, lookups: Iterable[Lookup], is_unknown: Callable[[str, Cell], bool]
-    ) -> None:
-        self.role, self.lookups, self._is_unknown = role, list(lookups), is_unknown
+    def __init__(self, role: str, lookups: Iterable[Lookup], schema: Schema) -> None:
+        self.role, self._schema = role, schema
+        self.lookups = list(lookups)
 
     def restricted(self, wanted: Callable[[str], bool]) -> Catalog:
         """Only the wanted columns. A side table's `budget` also answers to `user_budget`."""
-        for lookup in self.lookups:
+        lookups = [copy(lookup) for lookup in self.lookups]
+        for lookup in lookups:
             renamed = {f"{self.role}_{name}": column for name, column in lookup.columns.items()}
             kept = {name: column for name, column in renamed.items() if wanted(name)}
             lookup.columns = kept | {
@@ -67,16 +116,21 @@ class Catalog:
                 for name, column in lookup.columns.items()
                 if wanted(name) and f"{self.role}_{name}" not in kept
             }
-        return self
+        return Catalog(self.role, lookups, self._schema)
 
-    def joined(self, ids: Column, own: Mapping[str, Column]) -> dict[str, Column]:
-        """`own` columns, with what they lack or leave unknown looked up by id."""
-        columns = dict(own)
+    @property
+    def names(self) -> dict[str, str]:
+        """The columns, from key to spelling."""
+        return {name: c.name for lookup in self.lookups for name, c in lookup.columns.items()}
+
+    def columns(self, ids: Column) -> dict[str, Column]:
+        """With a row for each of the distinct ids."""
+        columns: dict[str, Column] = {}
         for lookup in (lookup for lookup in self.lookups if lookup.columns):
             rows = lookup.rows(ids)
             for name, column in lookup.columns.items():
-                found = column.take(rows).take(ids.codes)
-                is_unknown = partial(self._is_unknown, name)
+                found = column.take(rows)
+                is_unknown = partial(self._schema.is_unknown_cell, name)
                 columns[name] = (
                     columns[name].filled(found, is_unknown) if name in columns else found
                 )
@@ -87,7 +141,7 @@ class Catalog:
         for lookup in self.lookups:
             if (row := lookup.index.get(one_id)) is not None:
                 for name, column in lookup.columns.items():
-                    if name not in found or self._is_unknown(name, found[name]):
+                    if name not in found or self._schema.is_unknown_cell(name, found[name]):
                         found[name] = column.cells[column.codes[row]]
         return found
 
@@ -98,7 +152,8 @@ class Catalog:
         """Every id once, in order."""
         originals: dict[str, Any] = {}
         for lookup in reversed(self.lookups):
-            originals |= {name: lookup.ids.original(row) for name, row in lookup.index.items()}
+            given = lookup.ids.originals or lookup.ids.cells
+            originals |= {name: given[row] for name, row in lookup.index.items()}
         ordered = sorted(originals, key=id_order)
         return Column(
             self.role, [*ordered], np.arange(len(ordered)), [originals[i] for i in ordered]

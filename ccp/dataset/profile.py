@@ -10,8 +10,8 @@ import numpy as np
 
 from ccp.arrays import Ints, ints, renumber, total
 from ccp.dataset import timestamps
-from ccp.dataset.encoding import by_the_hour
 from ccp.dataset.schema import Schema
+from ccp.dataset.times import Times
 from ccp.io.table import Column
 from ccp.rules.settings import DATE_ORDERS
 from ccp.rules.values import amount, fold
@@ -37,11 +37,13 @@ class Profile:
         self.source, self.name, self._schema = source, column.name, schema
         self.words = words(column.name)
         self.column = column
-        self.date_orders = self._possible_date_orders()
+        readings = {order: Times.read(column, order) for order in self._possible_date_orders()}
+        self.date_orders = [order for order, times in readings.items() if self._are_dates(times)]
         if self.date_orders:
-            hourly = by_the_hour(column)
-            self.date_orders = self._date_orders(self.date_orders, hourly)
-            self.column = hourly if self.date_orders else column
+            # Only the day and the month can be in doubt.
+            if not set(self.date_orders) <= {"dmy", "mdy"}:
+                self.date_orders = [min(self.date_orders, key=lambda o: o in ("dmy", "mdy"))]
+            self.column = readings[self.date_orders[0]].coarse()
 
     def _possible_date_orders(self) -> list[str]:
         """The readings under which the first known value is a date."""
@@ -51,17 +53,12 @@ class Profile:
         may_be = (
             self.words & _TIME_WORDS or amount(first) is None or (len(first), first[0]) == (13, "1")
         )
-        return [order for order in DATE_ORDERS if may_be and timestamps.read(first, order)]
+        orders = [order for order in DATE_ORDERS if may_be and timestamps.read(first, order)]
+        return ["ymd"] if "ymd" in orders and first[:4].isdigit() else orders
 
-    def _date_orders(self, orders: list[str], column: Column) -> list[str]:
-        """Of these readings, those under which every cell is a date."""
-        texts = [value for cell in column.cells for value in self._schema.values(self.source, cell)]
-        for order in "ymd", "unix", "excel":
-            if order in orders and all(timestamps.read(text, order) for text in texts):
-                return [order]
-        return [
-            o for o in ("dmy", "mdy") if o in orders and all(timestamps.read(t, o) for t in texts)
-        ]
+    def _are_dates(self, times: Times) -> bool:
+        others = (self.column.cells[cell] for cell in np.isnan(times.seconds).nonzero()[0].tolist())
+        return all(self._schema.is_unknown_cell(self.source, cell) for cell in others)
 
     @cached_property
     def cell_values(self) -> list[frozenset[str]]:

@@ -1,19 +1,21 @@
-"""The three columns that every ratings table has."""
+"""Who chose what, and how they rated it: the columns that have a role."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ccp.arrays import Floats
-from ccp.errors import TableError, counted
+from ccp.dataset.schema import Schema
+from ccp.errors import TableError, closest, counted, listed
 from ccp.io import names
-from ccp.io.table import Column, Table, text
+from ccp.io.table import Column, Table, concatenated, text
 from ccp.rules.settings import ROLES, Settings
 from ccp.rules.statements import MAX_POINTS
-from ccp.rules.values import DEFAULT_UNKNOWN, canonical, fold, key, number
+from ccp.rules.values import DEFAULT_UNKNOWN, amount, canonical, fold, key, number, ungrouped
 
 _NO_RATING = {"", "?", "-", "--", "–", "—", "none", "#n/a", "n.a.", *map(fold, DEFAULT_UNKNOWN)}
 _ROUNDED_ID = re.compile(r"\d\.\d{1,14}E\+1[1-9]|\d(\.\d+)?e\+(1[6-9]|[2-9]\d)")
@@ -21,36 +23,39 @@ _LARGEST_EXACT_FLOAT = 2**53
 
 
 class Ratings(NamedTuple):
-    """The rows that have a rating. `user` and `item` hold canonical ids."""
+    """The rows of the ratings table or log. `user` and `item` hold canonical ids.
+
+    `rating` is NaN where a row has none. `roles` names the column of each role that has one.
+    """
 
     table: Table
     user: Column
     item: Column
     rating: Floats
+    times_chosen: Floats | None
     roles: dict[str, str]
-    skipped: int
+    notes: list[str]
 
     @property
     def other_columns(self) -> dict[str, Column]:
-        taken = set(map(key, self.roles.values()))
+        """The time is among them, since it gives context too."""
+        taken = {key(name) for role, name in self.roles.items() if role != "time"}
         return {name: column for name, column in self.table.columns.items() if name not in taken}
 
-    @property
-    def notes(self) -> list[str]:
-        notes = list(self.table.notes)
-        if self.skipped:
-            rows = counted(self.skipped, "row")
-            notes.append(f"{self.table.name}: skipped {rows} without a rating")
-        return notes
+    def column(self, role: str) -> Column | None:
+        return self.table.columns[key(self.roles[role])] if role in self.roles else None
 
 
 def rating_value(written: str, settings: Settings) -> float:
     """NaN where the text says that there is no rating. Raises ValueError for any other text."""
+    written = ungrouped(written)
     value = number(written.replace(",", ".") if re.fullmatch(r"-?\d+,\d\d?", written) else written)
     if value is None:
         if fold(written) in _NO_RATING or fold(written) in map(fold, settings.unknown or ()):
             return np.nan
         raise ValueError(f'the rating "{written[:40]}" is not a number')
+    if float(value) in (settings.unrated or ()):
+        return np.nan
     low, high = settings.scale or (-MAX_POINTS, MAX_POINTS)
     if not low <= float(value) <= high:
         raise ValueError(
@@ -70,27 +75,78 @@ def ids(table: Table, column: Column) -> Column:
     return column.as_ids()
 
 
-def read_ratings(table: Table, settings: Settings) -> Ratings:
+def count_value(written: str) -> float:
+    """How often, or how long. A row counts once where it does not say."""
+    value = amount(written)
+    return 1.0 if value is None else min(max(float(value), 0.0), MAX_POINTS)
+
+
+def read_ratings(tables: Sequence[Table], schema: Schema) -> Ratings:
+    """The rows of all the tables, which may each have their own names for the roles."""
+    found = [_roles(table, schema) for table in tables]
+    roles = {role: name for of_table in reversed(found) for role, name in of_table.items()}
+    table = concatenated([_renamed(t, own, roles) for t, own in zip(tables, found, strict=True)])
+    notes = list(table.notes)
+    user, item = (table.columns[key(roles[role])] for role in ("user", "item"))
+    named = user.where(text) & item.where(text)
+    if not named.any():
+        raise TableError(f"{table.name} has no rows of data")
+    if not named.all():
+        notes.append(
+            f"{table.name}: skipped {counted(int((~named).sum()), 'row')} without a user or an item"
+        )
+        table = table.take(named.nonzero()[0])
+
+    def numbers(role: str, read: Callable[[str], float]) -> Floats:
+        column = table.columns[key(roles[role])]
+        values = np.empty(len(column.cells))
+        for cell, written in enumerate(column.cells):
+            try:
+                values[cell] = read(text(written))
+            except ValueError as error:
+                raise table.fault(column, cell, str(error)) from None
+        return values[column.codes]
+
+    rating = np.full(len(table), np.nan)
+    if "rating" in roles:
+        rating = numbers("rating", lambda written: rating_value(written, schema.settings))
+        if unrated := int(np.isnan(rating).sum()):
+            rows = counted(unrated, "row")
+            notes.append(f"{table.name}: {rows} without a rating; they count only as choices")
+    user, item = (ids(table, table.columns[key(roles[role])]) for role in ("user", "item"))
+    times_chosen = numbers("count", count_value) if "count" in roles else None
+    return Ratings(
+        table, user, item, rating, times_chosen, {r: roles[r] for r in ROLES if r in roles}, notes
+    )
+
+
+def _roles(table: Table, schema: Schema) -> dict[str, str]:
     if not len(table):
         raise TableError(f"{table.name} has no rows of data")
-    roles = {role: names.require(table, role, settings.roles).name for role in ROLES[:3]}
+    declared, roles = schema.roles, {}
+    for role in ("user", "item", "rating", "count", "time"):
+        taken = schema.context.keys() | schema.attributes.keys()
+        column = names.column_for(table, role, declared, taken)
+        if role in ("user", "item") and not column:
+            raise names.lacking(table, role, declared)
+        # Beside ratings, a column such as "views" is no count of this user's choices.
+        if column and not (role == "count" and "rating" in roles and role not in declared):
+            roles[role] = column.name
+    is_lacking = "rating" in declared and "rating" not in roles
+    if is_lacking and (near := closest(declared["rating"], table.names, 0.8)):
+        raise TableError(
+            f'{table.name} has no column "{declared["rating"]}"; did you mean "{near}"?'
+        )
     if len(set(roles.values())) < len(roles):
-        raise TableError(f"{table.name}: user, item and rating must be three different columns")
-    column = table.columns[key(roles["rating"])]
-    values = np.empty(len(column.cells))
-    for cell, written in enumerate(column.cells):
-        try:
-            values[cell] = rating_value(text(written), settings)
-        except ValueError as error:
-            raise table.fault(column, cell, str(error)) from None
-    rating = values[column.codes]
-    rated = (~np.isnan(rating)).nonzero()[0]
-    if not len(rated):
-        raise TableError(f'{table.name}: the column "{column.name}" holds no rating')
-    if skipped := len(table) - len(rated):
-        table, rating = table.take(rated), rating[rated]
-    user, item = (ids(table, table.columns[key(roles[role])]) for role in ROLES[:2])
-    for column in user, item:
-        if "" in column.cells:
-            raise table.fault(column, column.cells.index(""), "a rating needs an id here")
-    return Ratings(table, user, item, rating, roles, skipped)
+        raise TableError(f"{table.name}: {listed(roles)} must be different columns")
+    return roles
+
+
+def _renamed(table: Table, own: Mapping[str, str], shared: Mapping[str, str]) -> Table:
+    new = {key(name): shared[role] for role, name in own.items() if name != shared[role]}
+    if not new:
+        return table
+    in_the_way = set(map(key, new.values())) - new.keys()
+    kept = ((name, c) for name, c in table.columns.items() if name not in in_the_way)
+    columns = [column._replace(name=new.get(name, column.name)) for name, column in kept]
+    return Table(table.name, columns, table.lines, notes=table.notes, files=table.files)

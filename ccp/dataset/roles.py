@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
 
 import numpy as np
 
-from ccp.arrays import total
+from ccp.arrays import combine, total
+from ccp.dataset.lookup import Lookup
 from ccp.dataset.profile import Profile
 from ccp.dataset.ratings import Ratings
 from ccp.dataset.schema import ATTRIBUTE, CONTEXT, TRAIT, Schema
-from ccp.io.table import Column
+from ccp.errors import option
+from ccp.io import names
+from ccp.io.table import Column, text
+from ccp.rules.values import amount, key
 
 CONSTANT, EMPTY = "has one value", "has no values"
 
@@ -45,6 +51,7 @@ _QUANTITY_WORDS = set(
     "year decade age budget price cost temperature temp weight height length duration runtime "
     "minutes hour hours distance count size income amount revenue pages speed humidity km".split()
 )
+_CALENDAR_WORDS = set("day weekday dow week month daypart daytime quarter position rank".split())
 _YES_OR_NO = {"0", "1", "yes", "no", "y", "n", "true", "false"}
 
 
@@ -58,6 +65,61 @@ def usable_columns(
         is_plain = not profile.date_orders and (kind == ATTRIBUTE) == of_items
         if is_plain and reason_to_set_aside(profile, kind, ratings) in (None, CONSTANT, EMPTY):
             yield name
+
+
+def time_column(ratings: Ratings, schema: Schema) -> tuple[str, str] | None:
+    """The column that says when each row was chosen, and the order of its dates."""
+    columns = ratings.other_columns
+    declared = key(ratings.roles.get("time", ""))
+    for name in [declared] if declared else columns:
+        column, order = columns[name], schema.timestamps.get(name)
+        orders = [order] if order else Profile(name, column, schema).date_orders
+        # A date of birth or of release is the same in all rows of its owner.
+        is_fixed = (
+            not declared
+            and len(orders) == 1
+            and any(
+                len(combine([owner.codes, column.codes], len(column.codes))[0])
+                == len(owner.cells)
+                < len(column.codes)
+                for owner in (ratings.user, ratings.item)
+            )
+        )
+        if len(orders) == 1 and not is_fixed:
+            return name, orders[0]
+    return None
+
+
+def title_columns(ratings: Ratings | None, sides: Sequence[Lookup], schema: Schema) -> list[str]:
+    """For each table that has one, the column that says what people call an item."""
+    found = [names.find(side.columns, "title", schema.roles) for side in sides]
+    if ratings and (name := names.find(ratings.other_columns, "title", schema.roles)):
+        # In a table of reviews, the title is the review's, and the name is the user's.
+        profile = Profile(name, ratings.other_columns[name], schema)
+        if "title" in schema.roles or profile.is_fixed(ratings.item.codes) is not False:
+            found.append(name)
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def names_a_context(profile: Profile) -> bool:
+    return bool(profile.words & (_CONTEXT_WORDS | _CODE_WORDS | _QUANTITY_WORDS | _CALENDAR_WORDS))
+
+
+def signs(profile: Profile) -> bool:
+    """Whether -1 is a number in this column, rather than a code for unknown."""
+    cells = zip(profile.column.cells, np.bincount(profile.column.codes).tolist(), strict=False)
+    counts: Counter[Decimal] = Counter()
+    for cell, count in cells:
+        if (value := amount(text(cell))) is not None:
+            counts[value] += count
+    if any(value < 0 and value != -1 for value in counts):
+        return True
+    if not is_quantity(profile):
+        return False
+    if counts[Decimal(-1)]:
+        return counts[Decimal(-1)] <= 2 * counts[Decimal(0)]
+    # Where no row has it, -1 is a number if the others come near it.
+    return bool(counts) and min(counts) + 1 <= (max(counts) - min(counts)) / 4
 
 
 def role(profile: Profile, ratings: Ratings) -> tuple[str, bool]:
@@ -85,7 +147,8 @@ def reason_to_set_aside(profile: Profile, role: str, ratings: Ratings) -> str | 
     if len(values) == 1 and not profile.unknown:
         return CONSTANT
     if len(profile.date_orders) > 1:
-        return f"dates with day or month first? Say so: --dates {profile.name}=dmy (or mdy)"
+        flag = option("dates", f"{profile.name}=dmy")
+        return f"dates with day or month first? Say so: {flag} (or mdy)"
     if profile.date_orders:
         return None
     if words & _COORDINATES and profile.numbers:
@@ -141,7 +204,7 @@ def _leaks(profile: Profile, role: str, ratings: Ratings) -> bool:
     """Another rating given at the same time, an average of these, or this one in other words."""
     if profile.words & _RATING_WORDS and (role == CONTEXT or profile.words & _AVERAGE_WORDS):
         return True
-    known = profile.codes > 0
+    known = (profile.codes > 0) & ~np.isnan(ratings.rating)
     codes, rating = profile.codes[known], ratings.rating[known]
     if role != CONTEXT or len(codes) < ENOUGH_ROWS or len(profile.values) < 2 or not rating.std():
         return False

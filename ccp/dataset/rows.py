@@ -3,15 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, Self, TypeVar
+from functools import lru_cache
+from itertools import accumulate
+from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ccp.arrays import Floats, Ints, Ragged, renumber
+from ccp.arrays import Flags, Floats, Ints, Ragged, ints, renumber
 from ccp.rules.values import ITEM
 
 T = TypeVar("T")
+
+# The number of a user whom the history lacks. Arrays by user end in one more entry, for this one.
+STRANGER = -1
+# Later than any date: the time of a row that has none. The history in a query comes after that.
+UNDATED = 1e12
 
 
 class Fact(NamedTuple):
@@ -20,6 +27,9 @@ class Fact(NamedTuple):
     column: str
     value: str
     spelled: str = ""
+
+
+Facts: TypeAlias = tuple[Fact, ...]
 
 
 class Entities:
@@ -40,10 +50,12 @@ class Entities:
     def __len__(self) -> int:
         return len(self.members)
 
-    def __add__(self, other: Entities) -> Entities:
-        sizes = np.append(self.members.sizes, other.members.sizes)
-        values = np.append(self.members.values, other.members.values + len(self.facts))
-        return Entities(self.facts + other.facts, Ragged(sizes, values))
+    @classmethod
+    def joined(cls, parts: Sequence[Entities]) -> Entities:
+        first_fact = accumulate((len(part.facts) for part in parts), initial=0)
+        sizes = np.concatenate([part.members.sizes for part in parts])
+        values = np.concatenate([part.members.values + next(first_fact) for part in parts])
+        return cls([fact for part in parts for fact in part.facts], Ragged(sizes, values))
 
     def take(self, index: Ints) -> Entities:
         members = self.members.take(index)
@@ -52,7 +64,8 @@ class Entities:
 
     def remember(self, compute: Callable[[Self], T]) -> T:
         """`compute(self)`, worked out once for as long as the method's object lives."""
-        results = self._memo.setdefault(getattr(compute, "__self__", compute), {})
+        owner = getattr(compute, "__self__", compute)
+        results = self._memo.get(owner) or self._memo.setdefault(owner, {})
         if compute.__name__ not in results:
             results[compute.__name__] = compute(self)
         result: T = results[compute.__name__]
@@ -62,10 +75,13 @@ class Entities:
         """Each entity as the codes that its facts stand for."""
         return self.members.through(Ragged.of([codes(fact) for fact in self.facts]))
 
+    def __getitem__(self, entity: int) -> Facts:
+        return tuple(map(self.facts.__getitem__, self.members[entity].tolist()))
+
     def known(self, entity: int) -> dict[str, list[str]]:
         """The known values of one entity, by column."""
         columns: dict[str, list[str]] = {}
-        for fact in map(self.facts.__getitem__, self.members[entity].tolist()):
+        for fact in self[entity]:
             if fact.value:
                 columns.setdefault(fact.column, []).append(fact.spelled)
         return columns
@@ -82,8 +98,16 @@ def item_ids(items: Entities) -> list[str]:
     return ids
 
 
+def item_places(items: Entities) -> dict[str, int]:
+    return {name: place for place, name in enumerate(items.remember(item_ids)) if name}
+
+
 class Rows(NamedTuple):
-    """`user`, `context` and `item` index the three lists. An anonymous user is ""."""
+    """`user`, `context` and `item` index the three lists. An anonymous user is "".
+
+    A row without a rating has NaN. `time` (in seconds; NaN if unknown) and `times_chosen` are
+    there only if some row has one.
+    """
 
     users: list[str]
     contexts: Entities
@@ -92,18 +116,39 @@ class Rows(NamedTuple):
     context: Ints
     item: Ints
     rating: Floats
+    time: Floats | None = None
+    times_chosen: Floats | None = None
+
+    @classmethod
+    def empty(cls) -> Rows:
+        nothing, none = Entities.of([]), np.zeros(0, np.intp)
+        return cls([], nothing, nothing, none, none, none, np.zeros(0))
 
     @property
     def size(self) -> int:
         return len(self.user)
 
-    def take(self, index: Ints | slice) -> Rows:
-        return self._replace(
-            user=self.user[index],
-            context=self.context[index],
-            item=self.item[index],
-            rating=self.rating[index],
+    def take(self, index: Ints | Flags | slice) -> Rows:
+        return Rows(
+            self.users,
+            self.contexts,
+            self.items,
+            self.user[index],
+            self.context[index],
+            self.item[index],
+            self.rating[index],
+            None if self.time is None else self.time[index],
+            None if self.times_chosen is None else self.times_chosen[index],
         )
+
+    def for_each(self, items: Entities, item: Ints | None = None) -> Rows:
+        """The first row's user and context, with each of these items."""
+        item = np.arange(len(items)) if item is None else item
+        return self.take(np.zeros(len(item), np.intp))._replace(items=items, item=item)
+
+    def rated(self) -> Rows:
+        unrated = np.isnan(self.rating)
+        return self.take(~unrated) if unrated.any() else self
 
     def compact(self) -> Rows:
         """The same rows without the contexts and items that none of them has."""
@@ -116,26 +161,53 @@ class Rows(NamedTuple):
             item=item,
         )
 
-    def followed_by(self, other: Rows) -> Rows:
-        """Both sets of rows. They must number their users alike."""
-        return Rows(
-            self.users,
-            self.contexts + other.contexts,
-            self.items + other.items,
-            np.concatenate([self.user, other.user]),
-            np.concatenate([self.context, other.context + len(self.contexts)]),
-            np.concatenate([self.item, other.item + len(self.items)]),
-            np.concatenate([self.rating, other.rating]),
+    @classmethod
+    def joined(cls, parts: Sequence[Rows]) -> Rows:
+        """The rows of all, in turn. They must number their users alike."""
+        if len(parts) == 1:
+            return parts[0]
+
+        def optional(columns: list[Floats | None], blank: float) -> Floats | None:
+            if all(column is None for column in columns):
+                return None
+            both = zip(parts, columns, strict=True)
+            return np.concatenate([np.full(p.size, blank) if c is None else c for p, c in both])
+
+        first_context = accumulate((len(part.contexts) for part in parts), initial=0)
+        first_item = accumulate((len(part.items) for part in parts), initial=0)
+        return cls(
+            parts[0].users,
+            Entities.joined([part.contexts for part in parts]),
+            Entities.joined([part.items for part in parts]),
+            np.concatenate([part.user for part in parts]),
+            np.concatenate([part.context + next(first_context) for part in parts]),
+            np.concatenate([part.item + next(first_item) for part in parts]),
+            np.concatenate([part.rating for part in parts]),
+            optional([part.time for part in parts], np.nan),
+            optional([part.times_chosen for part in parts], 1.0),
         )
 
     def by_user(self) -> Ragged:
-        """The row numbers of each user."""
-        return Ragged.grouped(self.user, np.arange(self.size), len(self.users))
+        """The row numbers of each user, and none for `STRANGER`."""
+        return Ragged.grouped(self.user, np.arange(self.size), len(self.users) + 1)
 
 
 class TableSummary(NamedTuple):
-    """The ratings table as a whole: its mean, its range, and (sum, count) for each item."""
+    """All ratings of the tables: their sum, number and ends, and (sum, number) for each item."""
 
-    mean: float
-    span: float
+    sum: float
+    ratings: int
+    low: float
+    high: float
     items: Mapping[str, tuple[float, float]]
+
+    @property
+    def mean(self) -> float:
+        return self.sum / self.ratings
+
+
+@lru_cache(maxsize=8)
+def places_among(some: Entities, items: Entities) -> Ints:
+    """The place of each of `some` among `items`, by id; one past the end if it has none."""
+    place = items.remember(item_places)
+    return ints([place.get(name, len(items)) for name in some.remember(item_ids)])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
 
 from ccp.dataset import timestamps
@@ -11,10 +11,18 @@ from ccp.dataset.rows import Fact
 from ccp.errors import closest, differ_in_digits_only
 from ccp.io.table import Cell
 from ccp.rules.ruleset import attribute_names, by_key, context_names, mentions
-from ccp.rules.selectors import Member, Range
+from ccp.rules.selectors import Member, Members, Range
 from ccp.rules.settings import Settings
 from ccp.rules.statements import Rule
-from ccp.rules.values import DEFAULT_UNKNOWN, ITEM, canonical, fold, is_other_negative, key
+from ccp.rules.values import (
+    DEFAULT_UNKNOWN,
+    ITEM,
+    canonical,
+    fold,
+    is_other_negative,
+    key,
+    ungrouped,
+)
 
 # The kinds of column. A trait is context that is fixed for each user.
 CONTEXT, TRAIT, ATTRIBUTE = "context", "trait", "attribute"
@@ -29,40 +37,46 @@ def stem(name: str) -> str | None:
     return found[1] if found else None
 
 
-def split(cell: Cell) -> list[str]:
-    return [canonical(part) for part in (cell.split("|") if isinstance(cell, str) else cell)]
-
-
 def item_fact(item: str) -> Fact:
     return Fact(ITEM, item, item)
 
 
 class Schema:
-    """The columns that a model knows, from key to spelling, and how their cells are read."""
+    """Which columns count, each from key to spelling, and what their cells mean.
 
-    def __init__(self, settings: Settings, rules: Sequence[Rule] = ()) -> None:
-        self.settings = settings
+    It never changes, and nothing in a query has a say in it.
+    """
+
+    def __init__(
+        self, settings: Settings, rules: Sequence[Rule] = (), ranking: Sequence[Rule] = ()
+    ) -> None:
+        self.settings, self.roles = settings, settings.roles or {}
         self.traits = by_key(settings.traits)
         in_conditions, in_sides = context_names(rules), attribute_names(rules)
         self.used = in_conditions | in_sides
         self.context = in_conditions | self.traits | by_key(settings.context)
         self.attributes = in_sides | by_key(settings.attributes)
         self.attributes.pop(ITEM, None)
+        # A link names only ids, and there are thousands of them.
+        ranking = [rule for rule in ranking if not rule.is_link]
+        # Columns that only [ranking] names are read, but must not change a rating.
+        for_lists = context_names(ranking), attribute_names(ranking)
+        self.for_lists_only = {c for names in for_lists for c in names if not self.knows(c)}
+        self.context, self.attributes = for_lists[0] | self.context, for_lists[1] | self.attributes
+        self.from_tables: set[str] = set()
         self._merged = {
             fold(source): fold(name)
             for name, sources in (settings.merge or {}).items()
             for source in sources
         }
         self.timestamps = {fold(name): order for name, order in (settings.timestamp or {}).items()}
+        self._separators = {fold(name): sign for name, sign in (settings.separator or {}).items()}
         unknown = DEFAULT_UNKNOWN if settings.unknown is None else settings.unknown
         self._markers = {"", "?", *map(fold, unknown)}
-        self.signed = frozenset(by_key(settings.signed))
-        if settings.unknown is None:
-            self.signed |= {
-                fold(name)
-                for name, members in mentions(rules)
-                if any(map(is_other_negative, _texts(members)))
-            }
+        self.quantities = {*by_key(settings.bands), *_with_quantities(rules)}
+        self.quantities |= _with_quantities(ranking) & self.for_lists_only
+        self.signed = set(by_key(settings.signed))
+        self.signed |= self.quantities if settings.unknown is None else set()
         general = (rule for rule in rules if rule.user is None)
         self._whole = {
             fold(member)
@@ -71,24 +85,33 @@ class Schema:
             if isinstance(member, str) and "|" in member
         }
 
-    def seeing(self, columns: Iterable[tuple[str, Iterable[Cell]]]) -> Schema:
-        """This schema, with -1 as a number in each column that holds other negative ones."""
-        if self.settings.unknown is not None:
-            return self
-        signed = self.signed.union(
-            *(
-                self.targets(source)
-                for source, cells in columns
-                if any(
-                    is_other_negative(v) for cell in cells if _has_minus(cell) for v in split(cell)
-                )
-            )
+    def with_columns(self, context: Mapping[str, str], attributes: Mapping[str, str]) -> Schema:
+        """This schema with the columns that the tables add to the undeclared roles."""
+        schema, added = copy(self), context.keys() | attributes.keys()
+        schema.context, schema.attributes = (
+            {**context, **self.context},
+            {**attributes, **self.attributes},
         )
-        if signed == self.signed:
-            return self
-        schema = copy(self)
-        schema.signed = signed
+        schema.from_tables = {column for column in added if not self.knows(column)}
+        schema.for_lists_only = self.for_lists_only - added
         return schema
+
+    def with_column(self, column: str, of_items: bool, is_quantity: bool) -> Schema:
+        """For a constraint, which may name any column and has no say in the model's schema."""
+        schema, added = copy(self), {column: column}
+        if of_items:
+            schema.attributes = added | self.attributes
+        else:
+            schema.context = added | self.context
+        if is_quantity and self.settings.unknown is None:
+            schema.signed = self.signed | {column}
+        return schema
+
+    def columns(self, of_items: bool) -> dict[str, str]:
+        return self.attributes if of_items else self.context
+
+    def is_declared(self, of_items: bool) -> bool:
+        return (self.settings.attributes if of_items else self.settings.context) is not None
 
     def targets(self, source: str) -> list[str]:
         """The columns that a table's column, or a query's key, gives values to."""
@@ -113,26 +136,29 @@ class Schema:
     def is_unknown(self, column: str, folded: str) -> bool:
         return folded in self._markers and not (folded == "-1" and column in self.signed)
 
-    def pieces(self, cell: Cell) -> Sequence[str]:
+    def pieces(self, column: str, cell: Cell) -> Sequence[str]:
         """A cell's raw values. "a|b" is two, unless a general rule names it as one."""
         if not isinstance(cell, str):
-            return cell or [""]
-        return [cell] if self._whole and key(cell) in self._whole else cell.split("|")
+            return cell
+        if self._whole and key(cell) in self._whole:
+            return [cell]
+        return cell.replace(self._separators.get(column, "|"), "|").split("|")
 
     def is_unknown_cell(self, column: str, cell: Cell) -> bool:
-        return all(self.is_unknown(column, key(piece)) for piece in self.pieces(cell))
+        return all(self.is_unknown(column, key(piece)) for piece in self.pieces(column, cell))
 
     def values(self, column: str, cell: Cell) -> list[str]:
         """The known values of a cell, as spelled."""
-        spelled = map(canonical, self.pieces(cell))
+        spelled = (ungrouped(canonical(piece)) for piece in self.pieces(column, cell))
         return [value for value in spelled if not self.is_unknown(column, fold(value))]
 
     def facts(self, source: str, cell: Cell) -> list[Fact]:
         """Raises ValueError for a timestamp that is none."""
-        targets = self.targets(source)
-        if source not in self.timestamps:
+        targets = self.targets(source) if cell != () else []
+        if targets and source not in self.timestamps:
             column = targets[0]
-            known = [Fact(column, fold(value), value) for value in self.values(column, cell)]
+            values = self.values(column, tuple(self.pieces(source, cell)))
+            known = [Fact(column, fold(value), value) for value in values]
             return known or [Fact(column, "")]
         derived = {}
         for text in self.values(source, cell)[:1]:
@@ -146,11 +172,15 @@ class Schema:
         """A rule's value in the form that facts have. An id stays as it is."""
         if column == ITEM or not isinstance(member, str):
             return member
-        folded = fold(member)
+        folded = fold(ungrouped(member))
         return None if self.is_unknown(column, folded) else folded
+
+    def members(self, column: str, members: Members) -> Sequence[Member]:
+        return members if column == ITEM else [self.member(column, member) for member in members]
 
     def misspelt(self, given: Iterable[str], lacking: Collection[str]) -> tuple[str, str] | None:
         """A given name that the model does not know, with the lacking one that it resembles."""
+        lacking = [name for name in lacking if name not in self.from_tables]
         for name in given if lacking else ():
             near = None if self.knows(name) else closest(name, lacking, 0.75)
             # Typos seldom hit the first letter; other words do: food and mood, reason and season.
@@ -159,14 +189,10 @@ class Schema:
         return None
 
 
-def _has_minus(cell: Cell) -> bool:
-    text = cell if isinstance(cell, str) else "".join(cell)
-    return "-" in text or "−" in text
-
-
-def _texts(members: Iterable[Member]) -> Iterable[str]:
-    for member in members:
-        if isinstance(member, Range):
-            yield from (str(member.low), str(member.high))
-        elif member:
-            yield member
+def _with_quantities(rules: Iterable[Rule]) -> set[str]:
+    """The columns in which rules name a range, or a negative number other than -1."""
+    return {
+        fold(name)
+        for name, members in mentions(rules)
+        if any(type(m) is Range or (type(m) is str and is_other_negative(m)) for m in members)
+    }

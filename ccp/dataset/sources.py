@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
+from copy import copy
 from typing import NamedTuple
 
 from ccp.dataset.lookup import Lookup
@@ -10,37 +11,86 @@ from ccp.dataset.ratings import Ratings, read_ratings
 from ccp.dataset.schema import ATTRIBUTE, Schema
 from ccp.errors import counted
 from ccp.io.header import Options
-from ccp.io.reader import Tables
+from ccp.io.reader import TablesLike, read_tables
+from ccp.io.table import Column, Table, text
+from ccp.rules.keywords import Declared
 from ccp.rules.ruleset import by_key
-from ccp.rules.settings import Settings
 
 
-def options_for(schema: Schema, encoding: str | None = None, sheet: str | None = None) -> Options:
+class Tables(NamedTuple):
+    """The tables as they were read, which other rules can use again."""
+
+    ratings: list[Table]
+    items: list[Table]
+    users: list[Table]
+
+
+def options_for(schema: Schema, given: Declared) -> Options:
+    """`given` are the keywords or flags, as against what the file declares."""
     settings = schema.settings
-    expected = [*(settings.roles or {}).values(), *schema.context, *schema.attributes]
-    return Options(encoding, sheet, settings.header, expected)
+    expected = [*schema.roles.values(), *schema.context, *schema.attributes]
+    return Options(
+        given.get("encoding"),
+        given.get("sheet"),
+        settings.header,
+        expected,
+        settings.encoding,
+        settings.sheet,
+    )
 
 
 class Sources(NamedTuple):
     """The ratings, and the side tables by role."""
 
+    tables: Tables
     ratings: Ratings | None
     sides: Mapping[str, list[Lookup]]
 
     @classmethod
-    def of(cls, tables: Tables, settings: Settings) -> Sources:
-        ratings, items, users = tables
-        rated = None if ratings is None else read_ratings(ratings, settings)
-        roles = rated.roles if rated else settings.roles
+    def load(
+        cls,
+        schema: Schema,
+        ratings: TablesLike,
+        items: TablesLike,
+        users: TablesLike,
+        given: Declared,
+    ) -> Sources:
+        """The one way from what a caller has to what a model or the miner reads."""
+        options = options_for(schema, given)
+        for_sides = options._replace(sheet=None, usual_sheet=None, header=None)
+        tables = Tables(
+            read_tables(ratings, options),
+            read_tables(items, for_sides),
+            read_tables(users, for_sides),
+        )
+        rated = read_ratings(tables.ratings, schema) if tables.ratings else None
+        if rated:
+            schema = copy(schema)
+            schema.roles = {**schema.roles, **rated.roles}
         sides = {
-            role: [Lookup.of_side_table(table, role, roles) for table in side]
-            for role, side in (("item", items), ("user", users))
+            role: [Lookup.of_side_table(table, role, schema) for table in side]
+            for role, side in (("item", tables.items), ("user", tables.users))
         }
-        return cls(rated, sides)
+        return cls(tables, rated, sides)
+
+    def without(self, users: Container[str], tables: Tables, schema: Schema) -> Tables:
+        """These tables, less the rows of some users."""
+
+        def rest(table: Table, ids: Column) -> Table:
+            return table.take(ids.where(lambda cell: text(cell) not in users).nonzero()[0])
+
+        rated = read_ratings(tables.ratings, schema) if tables.ratings else None
+        history = [rest(rated.table, rated.user)] if rated else []
+        sides = [
+            rest(table, side.ids)
+            for table, side in zip(tables.users, self.sides["user"], strict=True)
+        ]
+        return Tables(list(filter(len, history)), tables.items, list(filter(len, sides)))
 
     def misplaced(self, schema: Schema) -> dict[str, str]:
         """The undeclared conditions that the tables show to be attributes, each with advice."""
         undeclared = schema.context.keys() - by_key(schema.settings.context) - schema.traits.keys()
+        undeclared -= schema.from_tables
         own = self.ratings.other_columns if self.ratings else {}
         found = {name for table in self.sides["item"] for name in table.columns} - own.keys()
         if self.ratings and (columns := undeclared & own.keys()):
@@ -67,5 +117,5 @@ class Sources(NamedTuple):
             for lookup in self.sides[role]:
                 if lacking := sum(cell not in lookup.index for cell in rated.cells):
                     what = counted(lacking, role)
-                    notes.append(f"{lookup.name} lacks {what} with ratings; kept, as unknown")
+                    notes.append(f"{lookup.name} lacks {what} of the ratings; kept, as unknown")
         return notes

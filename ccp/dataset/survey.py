@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from copy import copy
+from functools import partial
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -15,11 +17,11 @@ from ccp.dataset.lookup import Catalog, Lookup
 from ccp.dataset.profile import Profile
 from ccp.dataset.ratings import Ratings
 from ccp.dataset.schema import ATTRIBUTE, CONTEXT, TRAIT, Schema, stem
-from ccp.errors import TableError, closest, did_you_mean, listed
-from ccp.io.table import Column
+from ccp.errors import TableError, closest, did_you_mean, listed, option
+from ccp.io.table import Column, text
 from ccp.rules.ruleset import by_key
 from ccp.rules.settings import Settings
-from ccp.rules.values import DEFAULT_UNKNOWN, ITEM, fold
+from ccp.rules.values import DEFAULT_UNKNOWN, ITEM, amount, fold
 
 ASIDE = "set aside"
 
@@ -45,12 +47,30 @@ def survey(
 ) -> Survey:
     """What `schema` already says is kept; a role that it leaves undeclared is filled in."""
     columns, given_roles = _gather(ratings, sides, schema)
-    schema = schema.seeing((name, column.cells) for name, column in columns.items())
+    if schema.settings.unknown is None:
+        schema = copy(schema)
+        with_numbers = (
+            Profile(name, column, schema)
+            for name, column in columns.items()
+            if _has_numbers(column)
+        )
+        # Bands may be those of an earlier run, which say nothing about this table.
+        by_rules = schema.signed - by_key(schema.settings.bands).keys()
+        schema.signed = by_rules.union(
+            by_key(schema.settings.signed),
+            *(schema.targets(p.source) for p in with_numbers if roles.signs(p)),
+        )
     surveyor = _Surveyor(ratings, schema, given_roles, by_key(quantities), by_key(categories))
     profiles = [Profile(name, column, schema) for name, column in columns.items()]
     for name, group in surveyor.grouped(profiles).items():
         surveyor.add(name, group)
     return surveyor.finish([column.name for column in columns.values()])
+
+
+def _has_numbers(column: Column) -> bool:
+    return any(
+        amount(text(cell)) is not None for cell in column.cells[:: 1 + len(column.cells) // 20]
+    )
 
 
 def _gather(
@@ -60,8 +80,9 @@ def _gather(
     columns, given = ratings.other_columns, {}
     in_side = {side: {name for t in tables for name in t.columns} for side, tables in sides.items()}
     for side, ids, role in (("item", ratings.item, ATTRIBUTE), ("user", ratings.user, TRAIT)):
-        catalog = Catalog(side, sides[side], schema.is_unknown_cell)
-        for name, column in catalog.joined(ids, {}).items():
+        catalog = Catalog(side, sides[side], schema)
+        for name, by_id in catalog.columns(ids).items():
+            column = by_id.take(ids.codes)
             own = ratings.other_columns.get(name)
             clash = name in in_side["item"] & in_side["user"] and not (
                 (side == "item" and name in schema.attributes)
@@ -70,7 +91,7 @@ def _gather(
             if clash or (own and Profile(name, own, schema).is_fixed(ids.codes) is False):
                 name, column = f"{side}_{name}", column._replace(name=f"{side}_{column.name}")
             elif own:
-                column = catalog.joined(ids, {name: own})[name]
+                column = own.filled(column, partial(schema.is_unknown_cell, name))
             columns[name], given[name] = column, role
     return columns, given
 
@@ -194,7 +215,8 @@ class _Surveyor:
         name = profile.name
         if len(profile.date_orders) > 1:
             raise TableError(
-                f'"{name}": is the day or the month first? Say so: --dates {name}=dmy (or mdy)'
+                f'"{name}": is the day or the month first? Say so: '
+                f"{option('dates', f'{name}=dmy')} (or mdy)"
             )
         self.derived["timestamp"][name] = profile.date_orders[0]
         if role == CONTEXT:
@@ -232,12 +254,17 @@ class _Surveyor:
             keyword: {**values, **(getattr(settings, keyword) or {})} or None
             for keyword, values in self.derived.items()
         }
-        named = {role: name for role, name in self.ratings.roles.items() if fold(name) != role}
+        found_roles = {**self.schema.roles, **self.ratings.roles}
+        if time := roles.time_column(self.ratings, self.schema):
+            found_roles["time"] = name = self.ratings.other_columns[time[0]].name
+            if time[0] not in by_key(derived["timestamp"]):
+                derived["timestamp"] = {**(derived["timestamp"] or {}), name: time[1]}
+        named = {role: role if fold(name) == role else name for role, name in found_roles.items()}
         settings = settings._replace(
             context=tuple(context),
             traits=tuple(self.used[TRAIT]) or None,
             attributes=tuple(attributes),
-            roles=named or None,
+            roles=named,
             unknown=DEFAULT_UNKNOWN if settings.unknown is None else settings.unknown,
             signed=tuple(self.signed) or None,
             **derived,

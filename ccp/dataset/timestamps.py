@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 PARTS = ("daypart", "day", "season", "year")
 
@@ -13,13 +14,14 @@ _DAYPARTS = ["night"] * 5 + ["morning"] * 7 + ["afternoon"] * 5 + ["evening"] * 
 _FIELD = rf"(\d{{1,4}}|(?:{'|'.join(_MONTHS)})[a-z]*)"
 _STAMP = re.compile(
     rf"{_FIELD}[-/., ]+{_FIELD}[-/., ]+(\d{{1,4}})"
-    r"(?:[t, ]+(\d\d?)(?::\d\d){1,2}(?:[.,]\d+)? ?([ap]m)? ?(?:z|utc|[-+]\d\d(?::?\d\d)?)?)?",
+    r"(?:[t, ]+(\d\d?):(\d\d)(?::(\d\d))?(?:[.,]\d+)? ?([ap]m)? ?(?:z|utc|[-+]\d\d(?::?\d\d)?)?)?",
     re.IGNORECASE | re.ASCII,
 )
 EPOCH = re.compile(r"(\d{9,10})(?:\d{3})?(?:\.\d+)?", re.ASCII)
 _COMPACT = re.compile(r"^((?:19|20)\d\d)(\d\d)(\d\d)$", re.ASCII)
 # Excel counts days; these fall in 1982 to 2064.
 _SERIAL, _EXCEL_START = re.compile(r"[345]\d{4}(?:\.\d+)?", re.ASCII), datetime(1899, 12, 30)
+UNIX_START = datetime(1970, 1, 1)
 
 
 def read(text: str, order: str) -> tuple[datetime, bool] | None:
@@ -28,12 +30,14 @@ def read(text: str, order: str) -> tuple[datetime, bool] | None:
     `order` settles only what the text leaves open, such as 01/02/2024.
     """
     if order == "unix" and (epoch := EPOCH.fullmatch(text)):
-        return datetime.fromtimestamp(int(epoch[1]), UTC), True
+        return UNIX_START + timedelta(seconds=int(epoch[1])), True
     if order == "excel" and _SERIAL.fullmatch(text):
         return _EXCEL_START + timedelta(seconds=round(float(text) * 86400)), "." in text
     if not (found := _STAMP.fullmatch(_COMPACT.sub(r"\1-\2-\3", text))):
         return None
-    first, second, third, hour, half = (part and part.lower() for part in found.groups())
+    first, second, third, hour, minute, seconds, half = (
+        part and part.lower() for part in found.groups()
+    )
     if len(first) == 4 and first.isdigit():
         year, month, day = first, second, third
     elif first.isalpha() or (order == "mdy" and second.isdigit()):
@@ -48,9 +52,16 @@ def read(text: str, order: str) -> tuple[datetime, bool] | None:
         century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900
         month_number = _MONTHS.index(month[:3]) + 1 if month.isalpha() else int(month)
         hours = int(hour) % 12 + 12 * (half == "pm") if half else int(hour or 0)
-        return datetime(century + int(year), month_number, int(day), hours), bool(hour)
+        start = datetime(century + int(year), month_number, int(day), hours)
+        return start + timedelta(seconds=60 * int(minute or 0) + int(seconds or 0)), bool(hour)
     except ValueError:
         return None
+
+
+def seconds(text: str, order: str) -> float:
+    """Since 1970; NaN if the text is no date."""
+    time = read(text, order)
+    return (time[0] - UNIX_START).total_seconds() if time else math.nan
 
 
 def parts(time: datetime, has_hour: bool) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""What either method answers, and the means that it starts from or falls back on."""
+"""What a method answers, and the means that it starts from or falls back on."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from ccp.arrays import Floats, Ints, total
 from ccp.dataset.rows import Rows, TableSummary
+from ccp.rules.selectors import Member
 from ccp.rules.settings import DEFAULT_SCALE, Settings
 
 # Where a rating came from: the rules, the history, or one of the baselines.
@@ -25,17 +26,44 @@ RULES, HISTORY, USER_MEAN, ITEM_MEAN, TABLE_MEAN, DECLARED_MEAN, HISTORY_MEAN, M
 
 
 class Estimates(NamedTuple):
-    """One entry a query. `ratings_used` counts past ratings; `deviation` is weighted's alone."""
+    """One entry a query. `unclipped` is for ordering; `ratings_used` counts past ratings."""
 
     rating: Floats
+    unclipped: Floats
     score: Floats
     basis: Ints
     ratings_used: Ints
     deviation: Floats | None = None
 
 
+class Breakdown(NamedTuple):
+    """One rating as a sum: `mean` + the rules' `points` + the past ratings' `amounts` + `clipping`.
+
+    `past` is the list in order of `scores`, and `place` is where the asked item stands in it.
+    `mean` is None where the rating does not start from one.
+    """
+
+    mean: float | None
+    mean_basis: int
+    past: Rows
+    scores: Floats
+    weights: Floats
+    amounts: Floats
+    place: int
+    clipping: float = 0.0
+
+
+class Taste(NamedTuple):
+    """One of a user's own effects. Their own level has no kind and no column."""
+
+    kind: str
+    column: str
+    value: Member
+    effect: float
+
+
 def user_means(history: Rows) -> Floats:
-    """NaN for a user without ratings. One more NaN ends the list, for the user numbered -1."""
+    """NaN for a user without ratings. The last is `STRANGER`'s."""
     size = len(history.users) + 1
     counts = np.bincount(history.user, minlength=size)
     return total(history.user, history.rating, size) / np.where(counts, counts, np.nan)

@@ -33,12 +33,15 @@ class Prior:
         self.doubt = self._variance(settings.doubt, DEFAULT_DOUBT)
         self.spread = self._variance(settings.spread, DEFAULT_SPREAD)
         self._declared = {fold(name): size**2 for name, size in (settings.taste or {}).items()}
-        self._has_defaults = settings.taste is None
+        self._has_defaults, self._for_lists_only = settings.taste is None, schema.for_lists_only
+        self._bands = Bands(settings)
 
     def _variance(self, declared: float | None, share: float) -> float:
         return (self._unit * share if declared is None else declared) ** 2
 
     def taste(self, kind: str, column: str) -> float:
+        if column in self._for_lists_only:
+            return 0.0
         if self._has_defaults:
             return self._variance(None, DEFAULT_TASTE[ITEM if column == ITEM else kind])
         return self._declared.get(column, 0.0)
@@ -50,6 +53,14 @@ class Prior:
     def of_items(self, items: Entities) -> Floats:
         return self._of(ATTRIBUTE, items)
 
+    def items_by_level(self, items: Entities) -> tuple[dict[tuple[str, Member], int], Ragged]:
+        """A number for each value that items have, and the items that have it; last, none."""
+        number: dict[tuple[str, Member], int] = {}
+        levels = items.encode(
+            lambda f: [number.setdefault((f.column, self._bands.level(f)), len(number))]
+        )
+        return number, Ragged.grouped(levels.values, levels.owners, len(number) + 1)
+
     def _of(self, kind: str, entities: Entities) -> Floats:
         of_fact = np.array([self.taste(kind, f.column) if f.value else 0.0 for f in entities.facts])
         return total(entities.members.owners, of_fact[entities.members.values], len(entities))
@@ -59,7 +70,7 @@ class Levels:
     """Numbers the values in a history that a user can have a taste for."""
 
     def __init__(self, history: Rows, schema: Schema, prior: Prior) -> None:
-        self._schema, self._bands = schema, Bands(schema.settings)
+        self._schema, self._bands, self._prior = schema, Bands(schema.settings), prior
         self._number: dict[tuple[str, str, Member], int] = {}
         self.names: list[tuple[str, str, Member]] = [("", "", None)]
         # Even with no spread, the own level stays: it is the effect that every user has.
@@ -86,6 +97,15 @@ class Levels:
 
     def of_items(self, items: Entities) -> Ragged:
         return items.encode(partial(self._codes, ATTRIBUTE))
+
+    def places(self, items: Entities) -> Ints:
+        """Each level's number in `Prior.items_by_level`."""
+        number = items.remember(self._prior.items_by_level)[0]
+        found = (
+            number.get((c, level), -1) if kind == ATTRIBUTE else -1
+            for kind, c, level in self._number
+        )
+        return ints([-1, *found])
 
     def _codes(self, kind: str, fact: Fact) -> list[int]:
         code = self._number.get((kind, fact.column, self._bands.level(fact)))

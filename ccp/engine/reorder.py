@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ccp.arrays import Floats, Ints, Ragged, batches, combine, offsets, spans, total
-from ccp.dataset.rows import Rows, TableSummary, item_ids
+from ccp.dataset.rows import Entities, Rows, TableSummary, item_ids
 from ccp.dataset.schema import Schema
 from ccp.engine import estimates
-from ccp.engine.estimates import HISTORY, RULES, Estimates
+from ccp.engine.estimates import HISTORY, RULES, Breakdown, Estimates, Taste
 from ccp.engine.scorer import Scorer
 from ccp.engine.similarity import Similarity
+from ccp.rules.settings import REORDER
+from ccp.rules.statements import Rule
 
 DEFAULT_SIMILARITY = 75.0
 DEFAULT_FALLBACK = ("user", "global")
@@ -31,31 +34,67 @@ class Placement(NamedTuple):
 
 
 class Reorder:
-    """The method, for one history."""
+    name, adds_points, has_ratings, uses_ranking = REORDER, False, True, False
 
+    def __init__(self, rules: Sequence[Rule], schema: Schema) -> None:
+        self._schema = schema
+        self.scorer = Scorer(rules, schema, additive=False, use=schema.settings.use or "both")
+
+    def shared_figures(self, table: TableSummary | None) -> object:
+        return table and (table.ratings, table.sum)
+
+    def fit(self, history: Rows, table: TableSummary | None) -> ReorderFit:
+        return ReorderFit(self.scorer, history.rated(), self._schema, table)
+
+
+class ReorderFit:
     def __init__(
         self, scorer: Scorer, history: Rows, schema: Schema, table: TableSummary | None
     ) -> None:
         self.scorer, self.history, self._schema, self._table = scorer, history, schema, table
-        rows_of = history.by_user()
-        self._rows_of = Ragged(np.append(rows_of.sizes, 0), rows_of.values)
+        self._rows_of = history.by_user()
         similarity = schema.settings.similarity
         self._least = (DEFAULT_SIMILARITY if similarity is None else similarity) / 100 - 1e-9
 
-    def predict(self, queries: Rows, user: Ints) -> Estimates:
+    def estimate(self, queries: Rows, user: Ints) -> Estimates:
         # Queries of one user in one context share a list, so they go into one batch.
         first, situation = combine([queries.user, queries.context], queries.size)
         in_situation = Ragged.grouped(situation, np.arange(queries.size), len(first))
         similarity = Similarity(self.history, queries.contexts, self._schema)
-        found = Estimates(*np.empty((2, queries.size)), *np.empty((2, queries.size), np.intp))
+        rating, score = np.empty((2, queries.size))
+        found = Estimates(rating, rating, score, *np.empty((2, queries.size), np.intp))
         for part in batches(self._rows_of.sizes[user[first]], PAIRS_AT_ONCE):
             index = in_situation.expand(np.arange(part.start, part.stop))[1]
-            placed = self.place(queries.take(index), user[index], similarity).estimates
+            placed = self._place(queries.take(index), user[index], similarity).estimates
             found.rating[index], found.score[index] = placed.rating, placed.score
             found.basis[index], found.ratings_used[index] = placed.basis, placed.ratings_used
         return found
 
-    def place(self, queries: Rows, user: Ints, similarity: Similarity | None = None) -> Placement:
+    def over_items(self, situation: Rows, user: Ints, items: Entities) -> tuple[Floats, Floats]:
+        found = self.estimate(situation.for_each(items), user.repeat(len(items)))
+        return found.rating, found.score
+
+    def breakdown(self, query: Rows, user: Ints) -> Breakdown:
+        placed = self._place(query, user)
+        found, past = placed.estimates, self.history.take(placed.past)
+        first, count = int(placed.first_neighbour[0]), int(placed.neighbours[0])
+        weights = np.zeros(past.size)
+        weights[first : first + count] = 1 / max(count, 1)
+        mean = None if count else float(found.rating[0])
+        return Breakdown(
+            mean,
+            int(found.basis[0]),
+            past,
+            placed.past_scores,
+            weights,
+            weights * past.rating,
+            int(placed.place[0]),
+        )
+
+    def tastes(self, queries: Rows, user: Ints) -> list[list[Taste]]:
+        return [[] for _ in range(queries.size)]
+
+    def _place(self, queries: Rows, user: Ints, similarity: Similarity | None = None) -> Placement:
         history = self.history
         similarity = similarity or Similarity(history, queries.contexts, self._schema)
         first, situation = combine([queries.user, queries.context], queries.size)
@@ -93,7 +132,7 @@ class Reorder:
         basis = np.where(ruled, RULES, HISTORY)
         if (alone := neighbours == 0).any():
             rating[alone], basis[alone] = self._fallback(queries.take(alone), user[alone])
-        found = Estimates(rating, score, basis, above + below)
+        found = Estimates(rating, rating, score, basis, above + below)
         return Placement(past, past_scores[order], place, first_neighbour, neighbours, found)
 
     def _fallback(self, queries: Rows, user: Ints) -> tuple[Floats, Ints]:

@@ -15,6 +15,8 @@ from ccp.rules.statements import Rule
 
 # How many (rule, context), (rule, item) and (rule, row) values may be held at once.
 BUDGET = 1 << 21
+# From this many rows on, a table of every context by every item may be the cheaper way.
+DENSE_FROM = 64
 
 
 class Verdict(NamedTuple):
@@ -46,27 +48,50 @@ class Scoring(NamedTuple):
 
 
 class Scorer:
+    """If `additive`, rules apply when all their conditions hold, and count with their strengths.
+
+    Otherwise it is as in the paper: the best matches apply, and every step counts as 1.
+    """
+
     def __init__(
-        self, rules: Sequence[Rule], schema: Schema, method: str, use: str = "both"
+        self, rules: Sequence[Rule], schema: Schema, additive: bool = True, use: str = "both"
     ) -> None:
-        self.weighted = method == "weighted"
+        self.additive = additive
         general: list[Rule] = []
         self.by_user: dict[str, list[Rule]] = {}
         for rule in rules:
-            if not (self.weighted or rule.preferences):
+            if not (self.additive or rule.preferences):
                 continue
             if rule.user is None and use != "individual":
                 general.append(rule)
             elif rule.user is not None and use != "general":
                 self.by_user.setdefault(rule.user, []).append(rule)
-        self.general = RuleBook([general], schema, self.weighted)
+        self.general = RuleBook([general], schema, self.additive)
         # Owner 0 has no rules: it stands for every user without a section.
-        self._individual = RuleBook([[], *self.by_user.values()], schema, self.weighted)
+        self._individual = RuleBook([[], *self.by_user.values()], schema, self.additive)
         self._owner = {user: owner for owner, user in enumerate(self.by_user, 1)}
 
     def score(self, rows: Rows) -> tuple[Floats, Flags]:
         """Each row's score, and whether rules had a say in it."""
         return self._score(rows, self._owners(rows))
+
+    def over_items(self, situation: Rows, items: Entities) -> Floats:
+        """The score of every item, for the user and the context of a single row."""
+        if (
+            situation.users[situation.user[0]] in self._owner
+            or len(items) * len(self.general.rules) > 4 * BUDGET
+        ):
+            return self.score(situation.for_each(items))[0]
+        applies = situation.contexts.remember(self._match_general)[1][situation.context[0]]
+        return np.asarray(items.remember(self._value_general)[0] @ applies)
+
+    def typical_values(self, items: Entities) -> dict[int, float]:
+        """What each general rule gives an item on average, by the rule's `id`."""
+        _, rule, share = self.general.shares(
+            items, np.arange(len(items)), np.zeros(len(items), np.intp)
+        )
+        means = total(rule, share, len(self.general.rules)) / len(items)
+        return dict(zip(map(id, self.general.rules), means.tolist(), strict=True))
 
     def general_tables(self, rows: Rows) -> tuple[Floats, Floats]:
         """Whether each general rule applies in each context, and what it gives each item."""
@@ -136,7 +161,7 @@ class Scorer:
             pairs = book.pairs(owner)
             own_match = book.match(pairs, rows.contexts, rows.context)
             own_best = best[rows.context]
-            if not self.weighted:
+            if not self.additive:
                 np.maximum.at(own_best, pairs.position, own_match)
                 row = np.where(own_best > best[row], len(rows.contexts), row)
             own = self._applies(own_match, book.needed[pairs.rule], own_best[pairs.position])
@@ -156,13 +181,13 @@ class Scorer:
         return Scoring(score, said > 0, Part(match, applies, value), row, individual, pairs)
 
     def _applies(self, match: Floats, needed: Floats, best: Floats) -> Flags:
-        if self.weighted:
+        if self.additive:
             return np.asarray(match == needed)
         return np.asarray((needed == 0) | ((match == best) & (match > 0)))
 
     def _says(self, value: Floats) -> Floats:
         """Under `reorder`, a rule that applies orders the list even if it misses the item."""
-        return np.abs(value) if self.weighted else np.ones_like(value)
+        return np.abs(value) if self.additive else np.ones_like(value)
 
     def _match_general(self, contexts: Entities) -> tuple[Floats, Floats, Floats]:
         book, count = self.general, len(contexts)
@@ -182,4 +207,4 @@ class Scorer:
 
 def _is_dense(rows: Rows) -> bool:
     """Whether a table of every context by every item is cheaper than going row by row."""
-    return rows.size > 64 and len(rows.contexts) * len(rows.items) <= 16 * rows.size
+    return rows.size > DENSE_FROM and len(rows.contexts) * len(rows.items) <= 16 * rows.size

@@ -16,13 +16,12 @@ class Similarity:
 
     def __init__(self, history: Rows, current: Entities, schema: Schema) -> None:
         declared = schema.settings.context
-        contexts = history.contexts + current
+        contexts = Entities.joined([history.contexts, current])
         columns = (
             {fact.column: "" for fact in contexts.facts} if declared is None else by_key(declared)
         )
         self._first = len(history.contexts)
         self._codes, self._named = _dimensions(contexts, list(columns), Bands(schema.settings))
-        # The last row is for the user numbered -1, who has no history.
         self._named_by = np.full((len(columns), len(history.users) + 1), declared is not None)
         for named_by, named in zip(self._named_by, self._named, strict=True):
             named_by[history.user[named[history.context]]] = True

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ccp.arrays import Floats, Ints, Ragged, batches, find, renumber, run_starts, total
-from ccp.dataset.rows import Rows
+from ccp.dataset.rows import Entities, Rows
 from ccp.dataset.schema import Schema
+from ccp.engine.estimates import Taste
 from ccp.engine.prior import Levels, Prior
 from ccp.engine.solver import Block, Design, solve
-from ccp.rules.selectors import Member
 from ccp.rules.statements import Rule
 
 TOLERANCE = 1e-10
@@ -22,15 +22,6 @@ TRUST = 12
 # A user's own rule has said most of a taste, so this share of its variance is left to history.
 # With none, new ratings could never change a mined taste; with all, old ones would count twice.
 STATED = 0.25
-
-
-class Taste(NamedTuple):
-    """The user's own level has no kind and no column."""
-
-    kind: str
-    column: str
-    value: Member
-    effect: float
 
 
 class Coding(NamedTuple):
@@ -80,7 +71,7 @@ class Tastes:
         self._keys, self._effects, self._learned, erratic = map(
             np.concatenate, zip(empty, *found, strict=True)
         )
-        self._erratic = np.append(erratic, 1.0)  # for the user numbered -1
+        self._erratic = erratic
 
     def _coding(self, rows: Rows) -> Coding:
         levels = self._levels
@@ -133,7 +124,7 @@ class Tastes:
     def predict(self, queries: Rows, user: Ints) -> tuple[Floats, Floats]:
         """What history adds to each query's rating, and the variance around the result.
 
-        `user` numbers each query's user as the history does, or is -1. The variance takes
+        `user` numbers each query's user as the history does, or is `STRANGER`. The variance takes
         effects as independent, which is close enough for an interval.
         """
         row, place = self._lookup(queries, user)
@@ -141,6 +132,20 @@ class Tastes:
         variance += queries.items.remember(self._prior.of_items)[queries.item]
         variance -= total(row, self._learned[place], queries.size)
         return total(row, self._effects[place], queries.size), variance * self._erratic[user]
+
+    def over_items(self, situation: Rows, user: Ints, items: Entities) -> Floats:
+        """What `predict` adds to each item, for the user and the context of a single row."""
+        size, first = len(self._levels), int(user[0]) * len(self._levels)
+        own = slice(*self._keys.searchsorted([first, first + size]))
+        effects = np.zeros(size)
+        effects[self._keys[own] - first] = self._effects[own]
+        in_context = situation.contexts.remember(self._levels.of_contexts)[
+            int(situation.context[0])
+        ]
+        level = effects.nonzero()[0]
+        holders = items.remember(self._prior.items_by_level)[1]
+        at, item = holders.expand(items.remember(self._levels.places)[level])
+        return total(item, effects[level][at], len(items)) + float(effects[in_context].sum())
 
     def weights(self, query: Rows, user: Ints) -> Floats:
         """For one query, the weight of each of the user's past ratings."""

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import codecs
 import os
+import stat
 import sys
 from io import BufferedIOBase, BytesIO
 from pathlib import Path
@@ -15,7 +17,6 @@ PathLike: TypeAlias = "str | os.PathLike[str]"
 MEGABYTE = 1 << 20
 MAX_TEXT_BYTES = 256 * MEGABYTE
 MAX_TABLE_BYTES = 2048 * MEGABYTE
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def display_name(path: PathLike) -> str:
@@ -63,13 +64,14 @@ def refuse_past(size: int, limit: int, name: str) -> None:
         raise FileError(f"{name} is larger than the limit of {limit // MEGABYTE:,} MB")
 
 
-def decode(data: bytes, name: str, encoding: str | None = None) -> str:
+def decode(data: bytes, name: str, encoding: str | None = None, usual: str | None = None) -> str:
+    """In `encoding`; without one, as Unicode or else in the `usual` encoding."""
     from charset_normalizer import from_bytes
 
     # No text is too odd to be UTF-8: by default the library takes ∧ ∈ ≻ for a sign of damage.
     matches = from_bytes(
         data,
-        cp_isolation=ENCODINGS,
+        cp_isolation=["utf_8", "utf_16", usual or "cp1252"],
         threshold=1e9,
         steps=1,
         chunk_size=1,
@@ -78,35 +80,68 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> str:
     try:
         text = data.decode(encoding) if encoding else str(matches[0])
     except (LookupError, UnicodeError) as error:
-        cause = f"as {encoding}: {error}" if encoding else "as UTF-8, UTF-16 or Windows-1252"
+        cause = (
+            f"as {encoding}: {error}"
+            if encoding
+            else f"as UTF-8, UTF-16 or {usual or 'Windows-1252'}"
+        )
         raise FileError(f"cannot read {name} {cause}") from None
     if "\0" in text:
         raise FileError(f"{name} is not text, or is UTF-16 without a byte-order mark")
     return text.removeprefix("\ufeff")
 
 
+def refuse_mixed_encodings(data: bytes, name: str) -> None:
+    """UTF-8 with a stray byte reads as another encoding, and would be written back garbled."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return
+    try:
+        data.decode()
+    except UnicodeDecodeError as error:
+        if not data.decode(errors="ignore").isascii():
+            line = data.count(b"\n", 0, error.start) + 1
+            raise FileError(
+                f"{name} is UTF-8, but line {line} has a byte of another encoding; mend it first"
+            ) from None
+
+
 def read_text(path: PathLike) -> str:
     return decode(read_bytes(path, MAX_TEXT_BYTES), display_name(path))
 
 
-def write_atomically(path: PathLike, content: str | bytes) -> None:
-    """Replace a file in one step, so that a reader or Ctrl-C never meets half of it."""
-    data = content.encode() if isinstance(content, str) else content
-    target = Path(path).resolve()
-    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
+def write_atomically(
+    path: PathLike, content: str | bytes, *, replacing: bytes | None = None
+) -> None:
+    """Replace a file in one step, so that a reader or Ctrl-C never meets half of it.
+
+    With `replacing`, only if the file still holds just that.
+    """
+    data, name = content.encode() if isinstance(content, str) else content, os.fspath(path)
     try:
-        if Path(path).exists() and not Path(path).is_file():
+        target = Path(os.path.realpath(path))
+        mode = _mode(Path(path))
+        if mode is not None and not stat.S_ISREG(mode):
             Path(path).write_bytes(data)  # a device or a pipe cannot be replaced
             return
+        draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
         try:
             with draft.open("xb") as stream:
-                if target.exists():
-                    draft.chmod(target.stat().st_mode)
+                if mode is not None:
+                    draft.chmod(mode)
                 stream.write(data)
                 stream.flush()
                 os.fsync(stream.fileno())
+            if replacing is not None and target.read_bytes() != replacing:
+                raise FileError(f"{name} was changed in the meantime, so it is left as it is")
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise FileError(f"cannot write {os.fspath(path)}: {error.strerror}") from None
+        raise FileError(f"cannot write {name}: {error.strerror}") from None
+
+
+def _mode(path: Path) -> int | None:
+    try:
+        return path.stat().st_mode
+    except FileNotFoundError:
+        return None

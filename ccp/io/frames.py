@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from ccp.errors import TableError, did_you_mean, listed
+from ccp.errors import TableError, did_you_mean, listed, option
 from ccp.io import files, header, records
 from ccp.io.table import Column, Table, refuse_too_wide
 from ccp.rules.values import canonical, key
@@ -65,9 +65,12 @@ def read_excel(data: bytes, name: str, options: header.Options) -> Table:
             unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
             files.refuse_past(unpacked, files.MAX_TABLE_BYTES, name)
         book = fastexcel.read_excel(data)
+        usual = [
+            title for title in book.sheet_names if key(title) == key(options.usual_sheet or "")
+        ]
         sheets = {
             title: book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string").to_polars()
-            for title in book.sheet_names
+            for title in (usual if usual and options.sheet is None else book.sheet_names)
             if options.sheet is None or key(title) == key(options.sheet)
         }
     except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
@@ -88,7 +91,7 @@ def read_excel(data: bytes, name: str, options: header.Options) -> Table:
     }
     best = [title for title in sheets if fit[title] == max(fit.values())]
     if len(best) > 1 and tops[best[0]]:
-        raise TableError(f"{name} has the sheets {listed(best)}; choose one with --sheet")
+        raise TableError(f"{name} has the sheets {listed(best)}; choose one with {option('sheet')}")
     names, above = header.locate(tops[best[0]], options, name)
     refuse_too_wide(len(names), name)
     body = sheets[best[0]].slice(above)

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from ccp.errors import TableError, printable
+from ccp.errors import TableError, option, printable
 from ccp.io.names import role_of
 from ccp.rules.values import canonical, key, number
 
@@ -15,12 +15,18 @@ ROWS_SEARCHED = 50
 
 
 class Options(NamedTuple):
-    """`header` names the columns of a file without one; `expected` are names to look for."""
+    """`header` names the columns of a file without one; `expected` are names to look for.
+
+    `encoding` and `sheet` are orders; the usual ones, which a rule file declares, yield to a file
+    that is plainly Unicode, or has no such sheet.
+    """
 
     encoding: str | None = None
     sheet: str | None = None
     header: Sequence[str] | None = None
     expected: Collection[str] = ()
+    usual_encoding: str | None = None
+    usual_sheet: str | None = None
 
 
 class Header(NamedTuple):
@@ -76,6 +82,6 @@ def locate(rows: Sequence[Sequence[str]], options: Options, name: str) -> tuple[
     shown = printable(", ".join(cells)[:60])
     raise TableError(
         f"{name}, line {found.row + 1}: there is no header above the data ({shown}). Name its "
-        f"{len(cells)} columns in order, as in --columns user,item,rating, "
+        f"{len(cells)} columns in order, as in {option('columns', 'user,item,rating')}, "
         f"or for a side table, {name}#item,genre"
     )

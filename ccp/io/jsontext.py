@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from decimal import Decimal
+from math import isfinite
 from typing import Any, NamedTuple
 
 from ccp.errors import QueryError
@@ -49,6 +50,17 @@ def read(text: str, name: str) -> Document:
     if len(values) == 1 and isinstance(values[0], list):
         return Document(values[0], list(range(1, len(values[0]) + 1)), single=False)
     return Document(values, lines, single=len(values) == 1 and not name.endswith(".jsonl"))
+
+
+def plain(value: Any) -> Any:
+    """An id as JSON can hold it: NaN is None, and a numpy number a Python one."""
+    value = value.item() if hasattr(value, "dtype") else value
+    if isinstance(value, float):
+        return value if isfinite(value) else None
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    is_missing = type(value).__name__ in ("NAType", "NaTType")
+    return None if is_missing else value if isinstance(value, str | int | None) else str(value)
 
 
 def write(value: Any, indent: int | None = None) -> str:

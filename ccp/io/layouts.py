@@ -31,7 +31,9 @@ def _from_binary(table: Table) -> Table:
         on = np.array([column.where(lambda cell: text(cell) == "1") for column in columns])
         rows, codes = combine(on.astype(np.intp), len(table))
         values = [column.name.split(":", 1)[1] for column in columns]
-        cells: list[Cell] = [tuple(values[i] for i in on[:, row].nonzero()[0]) for row in rows]
+        cells: list[Cell] = [
+            tuple(values[i] for i in on[:, row].nonzero()[0]) or "" for row in rows
+        ]
         plain.append(Column(columns[0].name.split(":")[0], cells, codes))
     return Table(table.name, plain, table.lines, (table, np.arange(len(table))), table.notes)
 

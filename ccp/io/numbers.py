@@ -23,10 +23,12 @@ _DIGIT = re.compile(r"\d")
 def with_plain_numbers(columns: Sequence[Column], separator: str) -> tuple[list[Column], list[str]]:
     """The columns with plain numbers, and a note on each whose numbers could be read two ways.
 
-    A comma-separated file has decimal points; there, "1,3" may well be two values, and is left.
+    A comma-separated file has decimal points, so each cell can be read alone, as in JSON.
     Elsewhere, 1,500 and 1.500 follow the file's other numbers.
     """
-    fits = [_fitting(column, [POINT] if separator == "," else [POINT, COMMA]) for column in columns]
+    if separator == COMMA:
+        return list(columns), []
+    fits = [_fitting(column) for column in columns]
     shown = {styles[0] for styles in fits if len(styles) == 1}
     plain, notes = [], []
     for column, styles in zip(columns, fits, strict=True):
@@ -49,11 +51,13 @@ def with_plain_numbers(columns: Sequence[Column], separator: str) -> tuple[list[
     return plain, notes
 
 
-def _fitting(column: Column, styles: Sequence[str]) -> list[str]:
+def _fitting(column: Column) -> list[str]:
     """The styles in which every cell with a digit is a number; none if no cell has a mark."""
     cells = [cell for cell in column.cells if isinstance(cell, str)]
     if not _MARKED.search("\n".join(cells)):
         return []
     return [
-        s for s in styles if all(_STYLES[s].fullmatch(c.strip()) for c in cells if _DIGIT.search(c))
+        s
+        for s in _STYLES
+        if all(_STYLES[s].fullmatch(c.strip()) for c in cells if _DIGIT.search(c))
     ]

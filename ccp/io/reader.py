@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, Protocol, TypeAlias, cast
 
 import numpy as np
 
@@ -15,28 +15,18 @@ from ccp.io.header import Options
 from ccp.io.table import Table, text
 from ccp.rules.settings import names
 
-# A path, a pandas or Polars frame, a list of dicts, or a Table.
-TableLike: TypeAlias = Any
+
+class Frame(Protocol):
+    """A pandas or Polars frame."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+TableLike: TypeAlias = "files.PathLike | Frame | Table | Iterable[Mapping[str, Any]]"
+TablesLike: TypeAlias = "TableLike | Sequence[TableLike] | None"
 
 _EXCEL = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-
-
-class Tables(NamedTuple):
-    ratings: Table | None
-    items: list[Table]
-    users: list[Table]
-
-    @classmethod
-    def read(
-        cls,
-        ratings: TableLike | None,
-        items: TableLike | None,
-        users: TableLike | None,
-        options: Options,
-    ) -> Tables:
-        for_sides = options._replace(sheet=None, header=None)
-        rated = None if ratings is None else read_table(ratings, options)
-        return cls(rated, _read_several(items, for_sides), _read_several(users, for_sides))
 
 
 def read_table(source: TableLike, options: Options | None = None) -> Table:
@@ -55,24 +45,25 @@ def read_table(source: TableLike, options: Options | None = None) -> Table:
     if "polars" in libraries and hasattr(source, "collect_schema"):
         from ccp.io import frames
 
-        return _tidy(frames.from_polars(source, "the table"))
+        return layouts.compact(frames.from_polars(cast(Any, source), "the table"))
     if "pandas" in libraries and hasattr(source, "columns"):
-        return _tidy(records.from_pandas(source, "the table"))
+        return layouts.compact(records.from_pandas(source, "the table"))
     if isinstance(source, Iterable) and not isinstance(source, Mapping | bytes):
-        return _tidy(records.from_records(list(source), "the table"))
+        return layouts.compact(records.from_records(list(source), "the table"))
     raise TableError(
         f"expected a path, a data frame or a list of dicts, not {type(source).__name__}"
     )
 
 
-def _read_several(sources: TableLike | None, options: Options) -> list[Table]:
+def read_tables(sources: TablesLike, options: Options) -> list[Table]:
     """None, one table, or a list of tables. A list of dicts is one table."""
     if sources is None:
         return []
-    several = isinstance(sources, list | tuple) and not any(
+    is_several = isinstance(sources, list | tuple) and not any(
         isinstance(s, Mapping) for s in sources[:1]
     )
-    return [read_table(source, options) for source in (sources if several else [sources])]
+    several: Any = sources if is_several else [sources]
+    return [read_table(source, options) for source in several]
 
 
 def read_file(path: files.PathLike, options: Options) -> Table | jsontext.Document:
@@ -96,7 +87,7 @@ def read_file(path: files.PathLike, options: Options) -> Table | jsontext.Docume
         if data.startswith(b"PAR1"):
             return _tidy(frames.read_parquet(data, name))
         return _tidy(frames.read_excel(data, name, options))
-    content = files.decode(data, name, options.encoding)
+    content = files.decode(data, name, options.encoding, options.usual_encoding)
     del data
     if is_json or jsontext.looks_like_json(content):
         files.refuse_past(len(content), files.MAX_TEXT_BYTES, name)

@@ -20,7 +20,7 @@ def cell(value: Any) -> Cell:
     if isinstance(value, str):
         return value
     if isinstance(value, _SEVERAL):
-        return tuple(map(plain, value))
+        return tuple(map(plain, value)) or ""
     return plain(value)
 
 
@@ -82,12 +82,16 @@ def from_pandas(frame: Any, name: str) -> Table:
         frame = frame.reset_index(allow_duplicates=True)
     columns = []
     for label, series in frame.items():
-        if series.dtype == object:
+        # Arrow's lists and structs have the kind of objects, and cannot be factorised either.
+        if series.dtype == object or (
+            series.dtype.kind in "OV" and hasattr(series.dtype, "pyarrow_dtype")
+        ):
             columns.append(column(str(label), series.tolist()))
             continue
         codes, distinct = series.factorize(use_na_sentinel=False)
         # Through numpy, a float32 0.1 is still spelled 0.1.
-        narrow = series.dtype == np.float32
-        cells = [cell(value) for value in (distinct.to_numpy() if narrow else distinct.tolist())]
+        narrow = getattr(distinct.dtype, "numpy_dtype", distinct.dtype) == np.float32
+        values = distinct.to_numpy(np.float32, na_value=np.nan) if narrow else distinct.tolist()
+        cells = [cell(value) for value in values]
         columns.append(Column(str(label), cells, codes, distinct.tolist()))
     return Table(name, columns, np.arange(len(frame)) + 1)

@@ -101,6 +101,12 @@ def _member(text: str) -> Member:
     return Range(low, high, dots == "..")
 
 
+def read_range(text: str) -> Range | None:
+    """A range as a rule would have it, such as `2000..`; None for any other text."""
+    found = _member(text) if ".." in text and terminal("MEMBER").fullmatch(text) else None
+    return found if isinstance(found, Range) else None
+
+
 def _variable(text: str) -> Variable:
     return Variable(canonical(unquoted(text[1:])) or "?")
 

@@ -125,7 +125,7 @@ def general_rules(
 
 
 def _scores(drafts: Sequence[Draft], rows: Rows, schema: Schema) -> Floats:
-    return Scorer([d.rule(round(d.size, 9)) for d in drafts], schema, "weighted").score(rows)[0]
+    return Scorer([d.rule(round(d.size, 9)) for d in drafts], schema).score(rows)[0]
 
 
 def _main(effects: Effects, dimension: Dimension) -> Iterator[Draft]:
@@ -239,9 +239,7 @@ def _drafts(
 
 def _features(drafts: Sequence[Draft], rows: Rows, schema: Schema) -> Floats:
     """What the engine gives each row under each rule, at a strength of 1."""
-    applies, value = Scorer([draft.rule(1) for draft in drafts], schema, "weighted").general_tables(
-        rows
-    )
+    applies, value = Scorer([draft.rule(1) for draft in drafts], schema).general_tables(rows)
     return applies[rows.context] * value[rows.item]
 
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ccp.language.printer import one_line
 from ccp.mining.provenance import hand_written
+from ccp.rules.keywords import Declared, as_declarations
 from ccp.rules.ruleset import RuleSet, by_key
 from ccp.rules.settings import Settings
 from ccp.rules.statements import Declaration, Rule, Statement
@@ -24,7 +24,7 @@ class Kept(NamedTuple):
     categories: list[str]
 
     @classmethod
-    def of(cls, earlier: RuleSet, flags: Mapping[str, Any]) -> Kept:
+    def of(cls, earlier: RuleSet, flags: Declared) -> Kept:
         """How the file was mined still holds, unless flags differ. Figures are measured anew."""
         by_hand = RuleSet(hand_written(earlier))
         old, ours = earlier.settings, by_hand.settings
@@ -32,8 +32,8 @@ class Kept(NamedTuple):
         settings = old._replace(**{name: getattr(ours, name) for name in again}).overridden(**flags)
         changed = {
             name
-            for name, value in flags.items()
-            if value is not None and getattr(ours, name) != getattr(settings, name)
+            for name in as_declarations(flags)
+            if getattr(ours, name) != getattr(settings, name)
         }
         lines = [
             _as_comment(s) if isinstance(s, Declaration) and s.keyword in changed else s

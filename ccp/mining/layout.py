@@ -57,7 +57,7 @@ def compose(mined: Mined, kept: Sequence[Statement], ratings: int) -> RuleSet:
     for user, rules in own.items():
         lines += [BLANK, Section(user), *rules]
     if any(isinstance(line, Section) for line in lines):
-        lines += _heading("General rules go above the first [user …], not here.")
+        lines += [BLANK, stamped(Section(), "your own general rules can go here")]
     return RuleSet(lines)
 
 

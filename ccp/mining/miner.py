@@ -39,7 +39,7 @@ def mine_rows(
     settings = schema.settings
     unexplained = rows.rating
     if kept and settings.method == "weighted":
-        unexplained = unexplained - Scorer(kept, schema, "weighted").score(rows)[0].round(9)
+        unexplained = unexplained - Scorer(kept, schema).score(rows)[0].round(9)
     sample = Sample.of(rows._replace(rating=unexplained + 0.0), schema)
     if not sample.unit:
         constant = exact(round(sample.centre, 9))

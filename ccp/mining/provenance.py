@@ -54,6 +54,9 @@ def hand_written(rules: RuleSet) -> list[Statement]:
             if header and not had_mined:
                 kept.append(header)
             header, had_mined = statement, False
+            if is_mined(statement):
+                header, had_mined = evolve(statement, comment=None), True
+                continue
             if statement.comment is None:
                 continue
             header = None

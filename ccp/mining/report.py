@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from textwrap import fill
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ccp.dataset.schema import TRAIT
 from ccp.dataset.survey import ASIDE, ColumnReport
 from ccp.errors import counted, listed, printable
+from ccp.language.printer import dumps
 from ccp.rules.ruleset import RuleSet, by_key
 from ccp.rules.statements import Rule
 from ccp.rules.values import canonical, fold
@@ -45,6 +46,14 @@ class Report(NamedTuple):
         named = {name: moves[column] for column, name in by_key(settings.context).items()}
         ranked = sorted(named.items(), key=lambda entry: -entry[1])
         return {name: move for name, move in ranked if move >= MATTERS * settings.span}
+
+    def to_dict(self) -> dict[str, Any]:
+        columns = [column._asdict() for column in self.columns]
+        text = dumps(self.rules, as_typed=True)
+        return self._asdict() | {"rules": text, "columns": columns, "contexts": self.contexts()}
+
+    def __repr__(self) -> str:
+        return f"<Report: {repr(self.rules)[1:-1]}, from {self.table}>"
 
     def __str__(self) -> str:
         return "\n".join(map(printable, "\n".join(self._lines()).split("\n")))

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -81,6 +81,8 @@ class Sample(NamedTuple):
 
     @classmethod
     def of(cls, rows: Rows, schema: Schema) -> Sample:
+        raters, user = renumber(rows.user)
+        rows = rows.compact()._replace(users=[rows.users[u] for u in raters.tolist()], user=user)
         bands = Bands(schema.settings)
         kinds = {column: TRAIT if column in schema.traits else CONTEXT for column in schema.context}
         context_dimensions = _dimensions(rows.contexts, rows.context, kinds, schema, bands)
@@ -175,10 +177,10 @@ def _dimensions(
     return dimensions
 
 
-def _member_order(member: Member) -> tuple[object, ...]:
+def _member_order(member: Member) -> tuple[Any, ...]:
     if isinstance(member, Range):
         return 0, member.low is not None, member.low
-    return 1, *id_order(member or "")
+    return 1, *id_order(str(member or ""))
 
 
 def _by_content(entities: Entities, dimensions: Sequence[Dimension]) -> tuple[Entities, Ints]:

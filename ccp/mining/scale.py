@@ -19,7 +19,7 @@ MOST_STEPS = 1000
 
 
 def with_scale(settings: Settings, rated: Ratings) -> Settings:
-    ratings = rated.rating
+    ratings = rated.rating[~np.isnan(rated.rating)]
     values = np.unique(ratings)
     if not settings.scale:
         _refuse_strays(rated)
@@ -38,7 +38,7 @@ def with_scale(settings: Settings, rated: Ratings) -> Settings:
 def _refuse_strays(rated: Ratings) -> None:
     """A 55 among ratings of 1 to 5 is a slip of the hand, and would drown every real effect."""
     ratings = rated.rating
-    low, high = np.quantile(ratings, [0.02, 0.98], method="nearest")
+    low, high = np.nanquantile(ratings, [0.02, 0.98], method="nearest")
     stray = (ratings > 2 * max(high, 5)) | (ratings < min(low, 0) - 5)
     if (
         len(ratings) >= FEW_RATINGS

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from ccp.arrays import ints
+from ccp.dataset.dataset import Dataset
 from ccp.dataset.rows import Entities, Rows, item_ids
 from ccp.dataset.schema import Schema
-from ccp.engine.estimates import BASES
-from ccp.engine.reorder import Reorder
+from ccp.engine.estimates import BASES, Breakdown, Taste
+from ccp.engine.methods import Method
 from ccp.engine.scorer import Scorer, Verdict
-from ccp.engine.weighted import Weighted
+from ccp.errors import counted, html_table
 from ccp.language.printer import member_text, one_line, quoted, selector_text
 from ccp.predict.predictions import DIGITS, Prediction
 from ccp.predict.predictor import Batch
 from ccp.rules.statements import Rule
-from ccp.rules.values import fold
+from ccp.rules.values import ITEM, fold
 
 NEAREST_MISSES = 3
 LONGEST_SET = 8
@@ -55,10 +55,11 @@ class Entry(NamedTuple):
     contribution: float
     asked: bool = False
     neighbour: bool = False
+    title: str | None = None
 
 
 class Contribution(NamedTuple):
-    """`kind` is "mean", "rule", "rating" or "clipping"."""
+    """`kind` is mean, rule, rating or clipping; in a list also history, ranking or repeats."""
 
     kind: str
     label: str
@@ -76,6 +77,19 @@ class Explanation(NamedTuple):
     contributions: list[Contribution]
     tastes: dict[str, float]
 
+    def __repr__(self) -> str:
+        parts = " ".join(
+            f"{part.amount:+.2f} {part.label};" for part in summed_up(self.contributions)
+        )
+        return f"<Explanation: {self.prediction.rating:.2f} = {parts.rstrip(';')}>"
+
+    def _repr_html_(self) -> str:
+        rows = [
+            (f"{p.amount:+.2f}", p.label, f"line {p.line}" if p.line else "")
+            for p in summed_up(self.contributions)
+        ]
+        return html_table([*rows, (f"{self.prediction.rating:.2f}", "the rating", "")])
+
     def to_dict(self) -> dict[str, Any]:
         return self.prediction.to_dict() | {
             "explanation": {
@@ -88,91 +102,97 @@ class Explanation(NamedTuple):
         }
 
 
-def explain(batch: Batch, row: int, prediction: Prediction, schema: Schema) -> Explanation:
-    batch = batch.take(ints([row]))
-    rows, method = batch.rows.compact(), batch.method
+def summed_up(parts: Sequence[Contribution]) -> list[Contribution]:
+    """With one contribution for all the past ratings."""
+    past = [part.amount for part in parts if part.kind == "rating"]
+    history = (
+        [Contribution("history", counted(len(past), "past rating"), _tidy(sum(past)))]
+        if past
+        else []
+    )
+    before, after = (
+        [p for p in parts if p.kind in kinds] for kinds in (("mean", "rule"), ("clipping",))
+    )
+    return [*before, *history, *after]
+
+
+def explain(
+    batch: Batch, row: int, prediction: Prediction, method: Method, dataset: Dataset
+) -> Explanation:
+    batch, schema = batch.take(ints([row])), dataset.schema
+    rows = batch.rows.compact()
     verdicts = list(method.scorer.verdicts(rows))
     applied = [RuleUse(v.rule, v.match, _tidy(v.value)) for v in verdicts if v.applies]
-    tastes: dict[str, float] = {}
-    if isinstance(method, Weighted):
-        entries, contributions = _weighted(method, batch._replace(rows=rows), applied, schema)
-        for taste in method.tastes.behind(rows, batch.user)[0]:
-            tastes[taste_label(taste.column, taste.value, schema)] = _tidy(taste.effect)
-    else:
-        entries, contributions = _reordered(method, batch._replace(rows=rows), schema)
-    has_say = any(use.value or not method.scorer.weighted for use in applied if use.rule.conditions)
-    misses = [] if has_say else _misses(verdicts, rows, schema, prediction.source == "rules")
-    return Explanation(prediction, applied, misses, entries, contributions, tastes)
-
-
-def taste_label(column: str, value: Any, schema: Schema) -> str:
-    return f"{quoted(schema.spelling(column))}={member_text(value)}" if column else "own level"
-
-
-def rule_label(rule: Rule, item: dict[str, list[str]]) -> str:
-    """What made a rule count for this item: "genre=comedy when mood=sad"."""
-    held = {p.attribute: item.get(fold(p.attribute)) for p in rule.preferences}
-    values = describe({name: known for name, known in held.items() if known})
-    when = " and ".join(selector_text(condition, 3) for condition in rule.conditions)
-    return " ".join(filter(None, [values, when and f"when {when}"])) or "always"
-
-
-def _weighted(
-    method: Weighted, batch: Batch, applied: list[RuleUse], schema: Schema
-) -> tuple[list[Entry], list[Contribution]]:
-    mean, from_history, found = method.terms(batch.rows, batch.user)
-    tastes, user = method.tastes, int(batch.user[0])
-    entries = []
-    if found.ratings_used[0]:
-        past, weights = tastes.rows_of[user], tastes.weights(batch.rows, batch.user)
-        columns = (method.past_scores[past], weights, weights * tastes.residual[past])
-        entries = _entries(tastes.history.take(past), columns, schema)
-        entries.sort(key=lambda entry: (-entry.score, -entry.rating))
-    item = batch.rows.items.known(0)
-    parts = [Contribution("mean", BASES[method.mean_basis[user]], _tidy(mean[0]))]
+    found, item = batch.fit.breakdown(rows, batch.user), rows.items.known(0)
+    entries = _entries(found, dataset)
+    parts = (
+        []
+        if found.mean is None
+        else [Contribution("mean", BASES[found.mean_basis], _tidy(found.mean))]
+    )
     parts += [
-        Contribution("rule", rule_label(u.rule, item), u.value, u.rule.line)
-        for u in applied
-        if u.value
+        Contribution("rule", rule_label(use.rule, item, dataset.titles), use.value, use.rule.line)
+        for use in applied
+        if use.value and method.adds_points
     ]
-    parts += map(_from_rating, entries)
-    if clipped := _tidy(found.rating[0] - mean[0] - found.score[0] - from_history[0]):
+    parts += [_from_rating(entry) for entry in entries if entry.neighbour]
+    if clipped := _tidy(found.clipping):
         parts.append(Contribution("clipping", "clipped to the scale", clipped))
-    asked = _asked(batch.rows, found.rating[0], found.score[0], schema)
-    above, ties = (
-        sum(e.score > asked.score for e in entries),
-        sum(e.score == asked.score for e in entries),
+    score = float(method.scorer.score(rows)[0][0])
+    entries.insert(found.place, _asked(rows, prediction.rating, score, dataset))
+    tastes = {
+        taste_label(taste, dataset): _tidy(taste.effect)
+        for taste in batch.fit.tastes(rows, batch.user)[0]
+    }
+
+    def has_say(verdict: Verdict) -> bool:
+        return verdict.applies and bool(verdict.value or not method.adds_points)
+
+    misses = []
+    if not any(has_say(verdict) for verdict in verdicts if verdict.rule.conditions):
+        idle = [
+            v
+            for v in verdicts
+            if not has_say(v) and (v.rule.conditions or prediction.source != "rules")
+        ]
+        misses = _misses(idle, rows, schema)
+    return Explanation(prediction, applied, misses, entries, parts, tastes)
+
+
+def taste_label(taste: Taste, dataset: Dataset) -> str:
+    if not taste.column:
+        return "own level"
+    value = (
+        dataset.titles.get(str(taste.value), taste.value) if taste.column == ITEM else taste.value
     )
-    entries.insert(above + ties // 2, asked)
-    return entries, parts
+    return f"{quoted(dataset.schema.spelling(taste.column))}={member_text(value)}"
 
 
-def _reordered(
-    method: Reorder, batch: Batch, schema: Schema
-) -> tuple[list[Entry], list[Contribution]]:
-    placed = method.place(batch.rows, batch.user)
-    found, past = placed.estimates, method.history.take(placed.past)
-    first, count = int(placed.first_neighbour[0]), int(placed.neighbours[0])
-    weights = np.zeros(past.size)
-    weights[first : first + count] = 1 / max(count, 1)
-    entries = _entries(past, (placed.past_scores, weights, weights * past.rating), schema)
-    parts = [_from_rating(entry) for entry in entries if entry.neighbour]
-    entries.insert(
-        int(placed.place[0]), _asked(batch.rows, found.rating[0], found.score[0], schema)
-    )
-    return entries, parts or [Contribution("mean", BASES[found.basis[0]], _tidy(found.rating[0]))]
+def rule_label(rule: Rule, item: dict[str, list[str]], titles: Mapping[str, str]) -> str:
+    """What made a rule count for this item: "genre=comedy when mood=sad"."""
+    item = item | {ITEM: [titles.get(name, name) for name in item.get(ITEM, [])]}
+    held = {name: item.get(fold(name)) for name, _ in rule.on_items()}
+    values = describe({name: known for name, known in held.items() if known})
+    return " ".join(filter(None, [values, conditions_label(rule)])) or "always"
 
 
-def _entries(past: Rows, columns: tuple[Any, Any, Any], schema: Schema) -> list[Entry]:
-    """`columns` are each rating's score, weight and contribution."""
-    past = past.compact()
+def conditions_label(rule: Rule) -> str:
+    on_context = (c for c in rule.conditions if not rule.history_attribute(c))
+    when = " and ".join(selector_text(condition, 3) for condition in on_context)
+    return when and f"when {when}"
+
+
+def _entries(found: Breakdown, dataset: Dataset) -> list[Entry]:
+    past, schema = found.past.compact(), dataset.schema
     items = _item_labels(past.items)
     contexts = [_spelled(past.contexts, context, schema) for context in range(len(past.contexts))]
     rows = zip(
         past.item.tolist(),
         past.context.tolist(),
         past.rating.tolist(),
-        *(c.tolist() for c in columns),
+        found.scores.tolist(),
+        found.weights.tolist(),
+        found.amounts.tolist(),
         strict=True,
     )
     return [
@@ -184,19 +204,22 @@ def _entries(past: Rows, columns: tuple[Any, Any, Any], schema: Schema) -> list[
             _tidy(weight),
             _tidy(part),
             neighbour=bool(weight),
+            title=dataset.titles.get(items[item]),
         )
         for item, context, rating, score, weight, part in rows
     ]
 
 
-def _asked(rows: Rows, rating: float, score: float, schema: Schema) -> Entry:
-    context = _spelled(rows.contexts, 0, schema)
+def _asked(rows: Rows, rating: float, score: float, dataset: Dataset) -> Entry:
+    context, (item,) = _spelled(rows.contexts, 0, dataset.schema), _item_labels(rows.items)
     rating, score = (round(float(value), DIGITS) + 0.0 for value in (rating, score))
-    return Entry(_item_labels(rows.items)[0], context, rating, score, 0.0, 0.0, asked=True)
+    return Entry(item, context, rating, score, 0.0, 0.0, asked=True, title=dataset.titles.get(item))
 
 
 def _from_rating(entry: Entry) -> Contribution:
-    return Contribution("rating", f"{entry.item}, rated {entry.rating:g}", entry.contribution)
+    return Contribution(
+        "rating", f"{entry.title or entry.item}, rated {entry.rating:g}", entry.contribution
+    )
 
 
 def _item_labels(items: Entities) -> list[str]:
@@ -214,21 +237,13 @@ def describe(values: dict[str, list[str]]) -> str:
     return " ".join(f"{column}={'|'.join(known)}" for column, known in values.items())
 
 
-def _misses(
-    verdicts: list[Verdict], rows: Rows, schema: Schema, only_conditional: bool
-) -> list[RuleUse]:
-    """The rules that came nearest to having a say, each with what stood in its way."""
-    idle = [
-        v
-        for v in verdicts
-        if not (v.applies and (v.value or schema.settings.method == "reorder"))
-        and (v.rule.conditions or not only_conditional)
-    ]
+def _misses(idle: list[Verdict], rows: Rows, schema: Schema) -> list[RuleUse]:
+    """Of the rules without a say, those that came nearest, each with what stood in its way."""
     idle.sort(key=lambda v: (len(v.rule.conditions) - v.match + (not v.value), -v.match))
     context, item = rows.contexts.known(0), rows.items.known(0)
     misses = []
     for rule, match, _, value in idle[:NEAREST_MISSES]:
-        singly = Scorer([Rule([c], shift=1) for c in rule.conditions], schema, "weighted")
+        singly = Scorer([Rule([c], shift=1) for c in rule.conditions], schema)
         failed = (v.rule.conditions[0] for v in singly.verdicts(rows) if not v.applies)
         why = [
             f"needs {selector_text(c, LONGEST_SET)}, but it is {_values(context, c.name)}"
@@ -236,8 +251,7 @@ def _misses(
         ]
         if not value and rule.preferences:
             why += [
-                f"gives nothing to {p.attribute}={_values(item, p.attribute)}"
-                for p in rule.preferences
+                f"gives nothing to {name}={_values(item, name)}" for name in dict(rule.on_items())
             ]
         misses.append(RuleUse(rule, match, 0.0, tuple(why or ["its shift is 0"])))
     return misses

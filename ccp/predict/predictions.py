@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from ccp.arrays import Floats
 from ccp.engine import intervals
 from ccp.engine.estimates import BASES, HISTORY, Estimates
+from ccp.io.jsontext import plain
 from ccp.rules.settings import Settings
 
 # Past this, digits are the solver's, not the model's.
@@ -20,6 +24,7 @@ class Prediction(NamedTuple):
 
     `source` is "rules", "history" or "baseline", and `baseline` then says which. `interval`
     (80%) and `most_likely` come with the weighted method. `notes` point out what the query lacks.
+    `barred_by` is the constraint that keeps the item out of lists, if there is one.
     """
 
     user: Any
@@ -32,11 +37,22 @@ class Prediction(NamedTuple):
     interval: tuple[float, float] | None
     most_likely: float | None
     notes: Sequence[str]
+    title: str | None = None
+    barred_by: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            name: value for name, value in self._asdict().items() if value not in (None, [], ())
-        }
+        fields = self._asdict() | {"user": plain(self.user), "item": plain(self.item)}
+        return {name: value for name, value in fields.items() if value not in (None, [], (), "")}
+
+
+class About(NamedTuple):
+    """What a prediction says beside its figures."""
+
+    user: Any
+    item: Any
+    notes: Sequence[str]
+    title: str | None = None
+    barred_by: str | None = None
 
 
 class Predictions:
@@ -46,12 +62,22 @@ class Predictions:
         self,
         estimates: Estimates,
         settings: Settings,
-        about: Callable[[int], tuple[Any, Any, Sequence[str]]],
-        notes: Sequence[str] = (),
+        about: Callable[[int], About],
+        notes: Callable[[], list[str]] = list,
     ) -> None:
-        """`about` gives a query's user, item and notes."""
         self._estimates, self._settings, self._about = estimates, settings, about
-        self.notes = notes
+        self._notes = notes
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """Those of all the queries, each once."""
+        return self._notes()
+
+    def to_dict(self) -> list[dict[str, Any]]:
+        return [prediction.to_dict() for prediction in self]
+
+    def __repr__(self) -> str:
+        return f"<Predictions: {np.array2string(self.ratings, precision=2, threshold=8)}>"
 
     @property
     def ratings(self) -> Floats:
@@ -81,9 +107,20 @@ class Predictions:
                 rating, found.deviation.item(index), settings
             )
             interval, likely = (round(low, DIGITS), round(high, DIGITS)), round(step, DIGITS)
-        user, item, notes = self._about(index)
+        user, item, notes, title, barred_by = self._about(index)
         baseline = BASES[basis] if basis > HISTORY else None
         used, method = found.ratings_used.item(index), str(settings.method)
         return Prediction(
-            user, item, rating, method, SOURCES[basis], baseline, used, interval, likely, notes
+            user,
+            item,
+            rating,
+            method,
+            SOURCES[basis],
+            baseline,
+            used,
+            interval,
+            likely,
+            notes,
+            title,
+            barred_by,
         )

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
-from typing import NamedTuple
+from copy import copy
+from functools import lru_cache
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from ccp.arrays import Ints, Ragged, batches, ints, numbered
-from ccp.dataset.dataset import Dataset
-from ccp.dataset.rows import Entities, Rows, item_ids
+from ccp.arrays import Ints, batches, ints, numbered
+from ccp.dataset.history import History
+from ccp.dataset.rows import STRANGER, UNDATED, Entities, Facts, Rows
 from ccp.engine.estimates import Estimates
-from ccp.engine.reorder import Reorder
-from ccp.engine.scorer import BUDGET, Scorer
-from ccp.engine.weighted import Weighted
-from ccp.predict.queries import Facts, Query, QueryReader
+from ccp.engine.methods import METHODS, Fit
+from ccp.engine.scorer import BUDGET
+from ccp.predict.notes import Notes
+from ccp.predict.queries import Query, QueryReader
 from ccp.rules.statements import Rule
 
 ROWS_AT_ONCE = 200_000
@@ -25,61 +26,54 @@ class Batch(NamedTuple):
     """Queries, the method fitted to their users' history, and each one's user in that history."""
 
     rows: Rows
-    method: Weighted | Reorder
+    fit: Fit
     user: Ints
 
-    def predict(self) -> Estimates:
-        return self.method.predict(self.rows, self.user)
+    def estimate(self) -> Estimates:
+        return self.fit.estimate(self.rows, self.user)
 
     def take(self, index: Ints) -> Batch:
-        return Batch(self.rows.take(index), self.method, self.user[index])
+        return Batch(self.rows.take(index), self.fit, self.user[index])
 
 
 class Predictor:
-    def __init__(self, rules: Sequence[Rule], dataset: Dataset, fit_all_users: bool) -> None:
-        self.dataset, self.schema = dataset, dataset.schema
-        self.scorer = Scorer(
-            rules, self.schema, str(self.schema.settings.method), self.schema.settings.use or "both"
-        )
-        self.reader = QueryReader(dataset, self.scorer)
-        self.history = dataset.history
-        self._user_number = {user: number for number, user in enumerate(self.history.users)}
+    def __init__(
+        self, rules: Sequence[Rule], history: History, fit_all_users: bool, suggest_users: bool
+    ) -> None:
+        self.schema = history.dataset.schema
+        self.method = METHODS[str(self.schema.settings.method)](rules, self.schema)
+        self._suggest_users = suggest_users
+        self._use(history)
         self._shared = (
-            self._fitted(self.history) if fit_all_users and self.scorer.weighted else None
+            self.method.fit(history.base.rows, history.summary) if fit_all_users else None
         )
         # An entity remembers a value for each general rule.
-        kept = min(1 << 13, 4 * BUDGET // (len(self.scorer.general.rules) + 1))
-        self._entity = lru_cache(maxsize=kept)(lambda facts: Entities.of([facts]))
+        kept = min(1 << 13, 4 * BUDGET // (len(self.method.scorer.general.rules) + 1))
+        self.entity = lru_cache(maxsize=kept)(lambda facts: Entities.of([facts]))
 
-    def _fitted(self, history: Rows) -> Weighted | Reorder:
-        method = Weighted if self.scorer.weighted else Reorder
-        return method(self.scorer, history, self.schema, self.dataset.summary)
+    def _use(self, history: History) -> None:
+        self.history, self.dataset = history, history.dataset
+        self.notes = Notes(history, self.method.scorer, self._suggest_users)
+        self.reader = QueryReader(self.dataset, self.notes)
+        self._figures = self.method.shared_figures(history.summary)
 
-    @cached_property
-    def _rows_of(self) -> Ragged:
-        return self.history.by_user()
-
-    def rated_by(self, user: str) -> list[str]:
-        """The items that the ratings table has from this user."""
-        if user not in self._user_number:
-            return []
-        names = self.history.items.remember(item_ids)
-        return [
-            names[i] for i in self.history.item[self._rows_of[self._user_number[user]]].tolist()
-        ]
+    def with_history(self, history: History) -> Predictor:
+        """For a history that has grown from this one. Only users with new rows are fitted again."""
+        grown = copy(self)
+        grown._use(history)
+        grown._shared = self._shared if grown._figures == self._figures else None
+        return grown
 
     def entities(self, things: Sequence[Facts]) -> tuple[Entities, Ints]:
         found, codes = numbered(things)
-        return self._entity(found[0]) if len(found) == 1 else Entities.of(found), codes
+        return self.entity(found[0]) if len(found) == 1 else Entities.of(found), codes
 
-    def predict(self, queries: Sequence[Query]) -> Estimates:
+    def estimate(self, queries: Sequence[Query]) -> Estimates:
         if len(queries) <= 1 or not any(query.history for query in queries):
-            return self.of_queries(queries).predict()
+            return self.of_queries(queries).estimate()
         # Each query that brings history gets its own copy of its user's rows in the table.
-        sizes = np.append(self._rows_of.sizes, 0)[
-            [self._user_number.get(q.user, -1) for q in queries]
-        ]
-        parts = [self.of_queries(queries[part]).predict() for part in batches(sizes, ROWS_AT_ONCE)]
+        sizes = ints(self.history.size_of(query.user) for query in queries)
+        parts = [self.of_queries(queries[part]).estimate() for part in batches(sizes, ROWS_AT_ONCE)]
         fields = zip(*parts, strict=True)
         return Estimates._make(None if f[0] is None else np.concatenate(f) for f in fields)
 
@@ -87,34 +81,42 @@ class Predictor:
         # A query that brings its own history is a user apart from others of the same name.
         slots, user = numbered((q.user, n if q.history else -1) for n, q in enumerate(queries))
         contexts, context = self.entities([query.context for query in queries])
-        items, item = self.entities([query.item for query in queries])
+        items, item = self.entities([query.item.facts if query.items else () for query in queries])
         rows = Rows(
             [name for name, _ in slots], contexts, items, user, context, item, np.zeros(len(user))
         )
-        return self.of_rows(rows, queries)
+        return self.of_rows(rows, self.brought(queries, user))
 
-    def of_ranking(self, query: Query, items: Entities, item: Ints) -> Batch:
-        same = np.zeros(len(item), np.intp)
-        rows = Rows(
-            [query.user], self._entity(query.context), items, same, same, item, np.zeros(len(item))
+    def brought(self, queries: Sequence[Query], user: Ints) -> list[Rows]:
+        """The history that the queries bring, if any, as the latest rows of these users."""
+        if not (entries := [past for query in queries for past in query.history]):
+            return []
+        contexts, context = self.entities([past.context for past in entries])
+        items, item = self.entities([past.item for past in entries])
+        owner = user.repeat([len(query.history) for query in queries])
+        rating, time = (
+            np.array([past.rating for past in entries]),
+            UNDATED + 1 + np.arange(len(entries)),
         )
-        return self.of_rows(rows, [query])
+        return [Rows([], contexts, items, owner, context, item, rating, time)]
 
-    def of_rows(self, rows: Rows, queries: Sequence[Query] = ()) -> Batch:
-        """Each of `queries` may bring history for the user of the row in its place."""
-        in_table = ints([self._user_number.get(user, -1) for user in rows.users])
-        brought = [past for query in queries for past in query.history]
-        if self._shared and not brought:
+    def of_rows(self, rows: Rows, brought: Sequence[Rows] = ()) -> Batch:
+        history = self.history
+        added = (
+            [history.added[user] for user in rows.users if user in history.added]
+            if history.added
+            else []
+        )
+        if self._shared and not (brought or added):
+            in_table = ints([history.base.number.get(user, STRANGER) for user in rows.users])
             return Batch(rows, self._shared, in_table[rows.user])
-        known = (in_table >= 0).nonzero()[0]
-        user, index = self._rows_of.expand(in_table[known])
-        history = self.history.take(index)._replace(users=rows.users, user=known[user]).compact()
-        if brought:
-            contexts, context = self.entities([past.context for past in brought])
-            items, item = self.entities([past.item for past in brought])
-            user = rows.user[: len(queries)].repeat([len(query.history) for query in queries])
-            rating = np.array([past.rating for past in brought])
-            history = history.followed_by(
-                Rows(rows.users, contexts, items, user, context, item, rating)
-            )
-        return Batch(rows, self._fitted(history), rows.user)
+
+        def fit() -> Fit:
+            past = history.of(rows.users, brought) if self.method.has_ratings else Rows.empty()
+            return self.method.fit(past.compact(), history.summary)
+
+        if brought or len(rows.users) > 1 or not added:
+            return Batch(rows, fit(), rows.user)
+        if not (kept := added[0].fit) or kept[0] != self._figures:
+            kept = added[0].fit = self._figures, fit()
+        return Batch(rows, cast(Fit, kept[1]), rows.user)

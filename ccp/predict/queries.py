@@ -4,53 +4,32 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from math import isnan
+from numbers import Integral
 from typing import Any, NamedTuple, TypeAlias
 
 from ccp.dataset.dataset import Dataset
+from ccp.dataset.lookup import Catalog
 from ccp.dataset.ratings import rating_value
-from ccp.dataset.rows import Fact
+from ccp.dataset.rows import Fact, Facts
 from ccp.dataset.schema import Schema, item_fact
-from ccp.engine.scorer import Scorer
 from ccp.errors import QueryError, closest, did_you_mean, listed, printable
 from ccp.io import records
 from ccp.io.table import Cell
-from ccp.predict.notes import Doubts
-from ccp.rules.values import canonical, key
+from ccp.language.syntax import read_range
+from ccp.predict.notes import Notes
+from ccp.rules.selectors import Range, Selector
+from ccp.rules.statements import NEVER, ONLY, Constraint
+from ccp.rules.values import ITEM, canonical, key
 
-Facts: TypeAlias = tuple[Fact, ...]
 Cells: TypeAlias = tuple[tuple[str, Cell], ...]
 
-QUERY_KEYS = ("user", "context", "item", "items", "history", "rating")
+QUERY_KEYS = ("user", "context", "item", "items", "history", NEVER, ONLY, "rating")
 RATING_KEYS = ("item", "context", "rating", "user")
+# These hold more than a cell can.
+_STRUCTURE = ("context", "items", "history", NEVER, ONLY)
 
 
-class Past(NamedTuple):
-    context: Facts
-    item: Facts
-    rating: float
-
-
-class Query(NamedTuple):
-    """`given_user` and `given_items` are the ids as the caller wrote them.
-
-    `items` is None for a ranking of all that the tables have.
-    """
-
-    user: str
-    context: Facts
-    items: list[Facts] | None
-    history: list[Past]
-    given_user: Any
-    given_items: list[Any]
-    notes: list[str]
-
-    @property
-    def item(self) -> Facts:
-        return self.items[0] if self.items else ()
-
-
-class _Thing(NamedTuple):
+class Thing(NamedTuple):
     """A context or an item as given: the id to look up, and the cells that came with it."""
 
     is_item: bool
@@ -58,15 +37,53 @@ class _Thing(NamedTuple):
     cells: Cells
 
 
-def is_table(records: Sequence[Any]) -> bool:
-    """Whether these are flat rows, with a key for each column, rather than queries."""
-    if not all(isinstance(record, Mapping) for record in records):
+class Past(NamedTuple):
+    """`rating` is NaN for a choice without one."""
+
+    context: Facts
+    item: Facts
+    rating: float
+
+
+class Asked(NamedTuple):
+    """An item of a query. `given_id` is as the caller wrote it."""
+
+    facts: Facts
+    thing: Thing
+    given_id: Any
+
+
+class Query(NamedTuple):
+    """`given_user` is as the caller wrote it. `items` is None for all that the tables have."""
+
+    user: str
+    given_user: Any
+    context: Facts
+    situation: Thing
+    items: list[Asked] | None
+    history: list[Past]
+    constraints: list[Constraint]
+    notes: list[str]
+
+    @property
+    def item(self) -> Asked:
+        assert self.items
+        return self.items[0]
+
+
+def is_row(record: Any) -> bool:
+    """Whether this is a flat row, with a key for each column, rather than a nested query."""
+    if not isinstance(record, Mapping) or record.keys() <= _QUERY_KEYS:
         return False
-    keys = {key(name) for record in records for name in record}
-    nested = any(isinstance(value, Mapping) for record in records for value in record.values())
-    if nested or any(closest(name, ["context", "history", "explain"], 0.8) for name in keys):
+    fields = {_key(name): value for name, value in record.items()}
+    extra = fields.keys() - _QUERY_KEYS
+    if any(isinstance(fields[name], Mapping) for name in fields.keys() - {NEVER, ONLY}):
         return False
-    return bool(keys - set(QUERY_KEYS))
+    # A misspelt "history" must not pass for a column of lists.
+    return bool(extra) and not any(
+        name == "explain" or (isinstance(fields[name], list) and closest(name, _STRUCTURE, 0.75))
+        for name in extra
+    )
 
 
 def user_of(query: Any) -> str:
@@ -76,56 +93,85 @@ def user_of(query: Any) -> str:
 
 
 class QueryReader:
-    def __init__(self, dataset: Dataset, scorer: Scorer) -> None:
-        self._dataset, self._schema, self._scorer = dataset, dataset.schema, scorer
-        self._has_traits = any(lookup.columns for lookup in dataset.users.lookups)
-        self._doubts = Doubts(dataset, scorer)
-        self._reading = lru_cache(maxsize=1 << 14)(self._read_thing)
+    def __init__(self, dataset: Dataset, notes: Notes) -> None:
+        self._dataset, self._schema, self._notes = dataset, dataset.schema, notes
+        self._has_traits = bool(dataset.users.names)
+        self._facts = lru_cache(maxsize=1 << 14)(self._read_facts)
 
     def read(self, query: Any, where: str = "", *, ranking: bool = False) -> Query:
         """`where` starts the name of each field in messages."""
-        fields = _fields(query, QUERY_KEYS, where)
+        fields = _fields(self._nested(query, where), QUERY_KEYS, where)
         user = _id(fields.get("user"), f"{where}user")
         given = self._given_items(fields, where, ranking)
-        # A context differs from user to user only where the tables add to it.
-        context = _context(
-            fields.get("context"), user if self._has_traits else "", f"{where}context"
-        )
-        items = [_item(item, field) for field, item in given.items()]
-        past = [
+        situation = _context(fields.get("context"), user, f"{where}context")
+        entries = [
             self._past(entry, user, f"{where}history[{place}].")
             for place, entry in enumerate(_list(fields.get("history"), f"{where}history"))
         ]
-        things = [context, *items, *(thing for entry in past for thing in entry[:2])]
-        schema = self._schema.seeing(
-            (name, [cell]) for thing in things for name, cell in thing.cells
+        # Where a role is undeclared, what the query's own history names counts too.
+        opened = frozenset(
+            (thing.is_item, name)
+            for entry in entries
+            for thing in entry[:2]
+            if not self._schema.is_declared(thing.is_item)
+            for name, _ in thing.cells
         )
 
-        # Only a user's own rules can need more than the general ones do.
-        owner = user if user in self._scorer.by_user else ""
-        notes = self._doubts.of_user(user)
-
-        def facts(thing: _Thing, field: str, is_asked: bool = True) -> Facts:
+        def facts(thing: Thing, field: str) -> Facts:
+            # A context differs from user to user only where the tables add to it.
+            thing = thing if thing.is_item or self._has_traits else Thing(False, "", thing.cells)
             try:
-                found, remarks = self._reading(thing, schema, owner)
+                return self._facts(thing, opened)
             except ValueError as error:
                 raise QueryError(printable(f"{field}: {error}")) from None
-            if is_asked and remarks:
-                notes.extend(remarks)
-            return found
 
+        context, items = facts(situation, f"{where}context"), []
+        for field, item in given.items():
+            thing = _item(item, field)
+            items.append(Asked(facts(thing, field), thing, _given_id(item)))
+        in_history = f"{where}history"
         return Query(
             user,
-            facts(context, f"{where}context"),
-            None if ranking and fields.get("items") is None else list(map(facts, items, given)),
-            [
-                Past(facts(c, f"{where}history", False), facts(i, f"{where}history", False), r)
-                for c, i, r in past
-            ],
             fields.get("user"),
-            list(map(_given_id, given.values())),
-            list(dict.fromkeys(notes)),
+            context,
+            situation,
+            None if ranking and fields.get("items") is None else items,
+            [Past(facts(c, in_history), facts(i, in_history), rating) for c, i, rating in entries],
+            [
+                c
+                for kind in (NEVER, ONLY)
+                if fields.get(kind) is not None
+                for c in _constraints(kind, fields[kind], where)
+            ],
+            self._notes.of_query(user, context, [item.facts for item in items]),
         )
+
+    def _nested(self, query: Any, where: str) -> Any:
+        if hasattr(query, "to_dict") and hasattr(query, "index"):
+            query = query.to_dict()  # a row of a pandas frame
+        if not is_row(query):
+            return query
+        cells = _by_key(query, where.rstrip(".: ") or "query")
+        nested = {
+            name: cells.pop(name)
+            for name in _STRUCTURE[1:]
+            if isinstance(cells.get(name), list | Mapping)
+        }
+        try:
+            user, item, context, attributes = self._dataset.query_columns(tuple(cells))
+        except ValueError as error:
+            raise QueryError(printable(f"{where}{error}")) from None
+        if item or attributes:
+            nested["item"] = {
+                "id": cells.get(item or ""),
+                **{name: cells[name] for name in attributes},
+            }
+        context_cells = {name: cells[name] for name in context}
+        return nested | {
+            "user": cells.get(user or ""),
+            "context": context_cells,
+            "rating": cells.get("rating"),
+        }
 
     def _given_items(self, fields: Mapping[str, Any], where: str, ranking: bool) -> dict[str, Any]:
         if ranking and "item" not in fields:
@@ -138,51 +184,68 @@ class QueryReader:
             raise QueryError(f'{where}item: a query needs one "item"{hint}')
         return {f"{where}item": fields["item"]}
 
-    def _past(self, entry: Any, user: str, where: str) -> tuple[_Thing, _Thing, float]:
+    def _past(self, entry: Any, user: str, where: str) -> tuple[Thing, Thing, float]:
+        entry = {"item": entry} if isinstance(entry, str | Integral) else entry
         fields = _fields(entry, RATING_KEYS, where)
         if user and _id(fields.get("user"), f"{where}user") not in ("", user):
             raise QueryError(f"{where}user: the history must be that of the query's user")
         if fields.get("item") is None:
-            raise QueryError(f'{where}item: a past rating needs an "item"')
+            raise QueryError(f'{where}item: an entry of the history needs an "item"')
         try:
             rating = rating_value(records.plain(fields.get("rating")), self._schema.settings)
         except ValueError as error:
             raise QueryError(printable(f"{where}rating: {error}")) from None
-        if isnan(rating):
-            raise QueryError(f"{where}rating: a past rating needs a number")
         context = _context(fields.get("context"), user, f"{where}context")
         return context, _item(fields["item"], f"{where}item"), rating
 
-    def _read_facts(self, thing: _Thing, schema: Schema) -> Facts:
-        """What was given, then what the tables add. Raises ValueError for a misplaced key."""
-        known, other = (schema.attributes, schema.context)[:: 1 if thing.is_item else -1]
-        declared = schema.settings.attributes if thing.is_item else schema.settings.context
-        given = [fact for source, cell in thing.cells for fact in schema.facts(source, cell)]
-        settled = {fact.column for fact in given if fact.value}
+    def _read_facts(self, thing: Thing, opened: frozenset[tuple[bool, str]]) -> Facts:
+        """The facts that count. Raises ValueError for a misspelt or misplaced key."""
+        schema = self._schema
+        known, other = schema.columns(thing.is_item), schema.columns(not thing.is_item)
         catalog = self._dataset.items if thing.is_item else self._dataset.users
-        for source, cell in catalog.cells(thing.id).items():
-            given += [fact for fact in schema.facts(source, cell) if fact.column not in settled]
-        named = {fact.column for fact in given}
-        if typo := schema.misspelt(sorted(named), known.keys() - named):
+        facts = facts_of(thing, schema, catalog)
+        named = {fact.column for fact in facts}
+        if typo := schema.misspelt(sorted(named - {ITEM}), known.keys() - named):
             raise ValueError(
                 f'unknown key "{typo[0]}"; did you mean "{typo[1]}"? If not, add "{typo[1]}": null'
             )
-        if misplaced := sorted(named & other.keys() - known.keys()):
+        if misplaced := sorted(named & other.keys() - known.keys() - schema.from_tables):
             home = "context" if thing.is_item else "item"
             raise ValueError(
                 f'"{schema.spelling(misplaced[0])}" belongs under "{home}", as the rules use it'
             )
-        kept = (fact for fact in given if declared is None or fact.column in known)
         own_id = [item_fact(thing.id)] if thing.is_item and thing.id else []
+        kept = (f for f in facts if f.column in known or (thing.is_item, f.column) in opened)
         return tuple(dict.fromkeys([*own_id, *kept]))
 
-    def _read_thing(self, thing: _Thing, schema: Schema, owner: str) -> tuple[Facts, list[str]]:
-        facts = self._read_facts(thing, schema)
-        lacks = self._doubts.of_lacking(facts, thing.is_item, owner)
-        return facts, [*lacks, *self._doubts.of_cells(thing.cells, schema)]
+
+def facts_of(thing: Thing, schema: Schema, catalog: Catalog) -> list[Fact]:
+    """What was given, then what the tables add."""
+    facts = [fact for source, cell in thing.cells for fact in schema.facts(source, cell)]
+    settled = {fact.column for fact in facts if fact.value}
+    for source, cell in catalog.cells(thing.id).items():
+        facts += [fact for fact in schema.facts(source, cell) if fact.column not in settled]
+    return facts
+
+
+def _constraints(kind: str, value: Any, where: str) -> list[Constraint]:
+    """`{"genre": ["comedy"], "year": "2000.."}`. Each key stands alone, as a line would."""
+    if not isinstance(value, Mapping):
+        raise QueryError(f'{where}{kind}: expected an object such as {{"genre": ["horror"]}}')
+    constraints = []
+    for name, cell in _cells(_by_key(value, f"{where}{kind}"), f"{where}{kind}"):
+        if not name:
+            raise QueryError(f"{where}{kind}: a name cannot be empty")
+        texts = [cell] if isinstance(cell, str) else cell
+        members = [text if name == ITEM else read_range(text) or text for text in texts if text]
+        # An empty list bars nothing, or allows nothing; null says nothing.
+        if members or (kind == ONLY and _by_key(value, kind)[name] is not None):
+            constraints.append(Constraint(kind, [Selector(name, members or Range(1, 0))]))
+    return constraints
 
 
 _key = lru_cache(maxsize=1 << 10, typed=True)(key)
+_QUERY_KEYS = frozenset(QUERY_KEYS)
 
 
 def _fields(value: Any, allowed: Sequence[str], where: str) -> dict[str, Any]:
@@ -228,18 +291,18 @@ def _cells(values: Mapping[str, Any], field: str) -> Cells:
     return tuple(cells)
 
 
-def _context(value: Any, user: str, field: str) -> _Thing:
+def _context(value: Any, user: str, field: str) -> Thing:
     if value is not None and not isinstance(value, Mapping):
         raise QueryError(f'{field}: expected an object such as {{"mood": "sad"}}')
-    return _Thing(False, user, _cells(_by_key(value or {}, field), field))
+    return Thing(False, user, _cells(_by_key(value or {}, field), field))
 
 
-def _item(value: Any, field: str) -> _Thing:
+def _item(value: Any, field: str) -> Thing:
     if not isinstance(value, Mapping):
-        return _Thing(True, _id(value, field), ())
+        return Thing(True, _id(value, field), ())
     values = _by_key(value, field)
     given = values.pop("id", values.pop("item", None))
-    return _Thing(True, _id(given, f"{field}.id"), _cells(values, field))
+    return Thing(True, _id(given, f"{field}.id"), _cells(values, field))
 
 
 def _given_id(item: Any) -> Any:

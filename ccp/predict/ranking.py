@@ -1,140 +1,204 @@
-"""The best items for a user in a context."""
+"""The best items for a user in a context: candidates → constraints → score → top N."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from copy import copy
+from functools import cached_property
 
 import numpy as np
 
-from ccp.arrays import Flags
-from ccp.dataset.lookup import id_order
-from ccp.dataset.rows import Entities, item_ids
-from ccp.dataset.schema import ATTRIBUTE
-from ccp.engine.weighted import Weighted
-from ccp.errors import QueryError
-from ccp.predict.explanations import rule_label, taste_label
-from ccp.predict.predictions import DIGITS, Prediction, Predictions
+from ccp.arrays import Flags, Floats, Ints
+from ccp.dataset.rows import Rows, item_ids, places_among
+from ccp.engine.lift import Lift, row_weights
+from ccp.errors import QueryError, counted, option
+from ccp.predict import explanations
+from ccp.predict.candidates import Candidates, Columns, once_each
+from ccp.predict.constraints import Constraints, InForce, label, misspellings
+from ccp.predict.lists import Recommendation, Recommendations
+from ccp.predict.predictions import DIGITS, About, Prediction, Predictions
 from ccp.predict.predictor import Batch, Predictor
 from ccp.predict.queries import Query
-from ccp.rules.statements import Rule
-from ccp.rules.values import ITEM
+from ccp.predict.reasons import Reasons
+from ccp.rules.ruleset import RuleSet
 
-# A smaller taste is no reason worth giving, in shares of the scale.
-LEAST_REASON = 0.005
+_ONLY_USER = np.zeros(1, np.intp)
 
 
-class Recommendation(NamedTuple):
-    item: Any
-    rating: float
-    score: float
-    reason: str
-    prediction: Prediction
+class Ranker:
+    def __init__(self, rules: RuleSet, predictor: Predictor) -> None:
+        self._rules, self._predictor = rules, predictor
+        self._columns = Columns(predictor.dataset)
+        self._constraints = Constraints(rules.constraints, self._columns)
 
-    def to_dict(self) -> dict[str, Any]:
-        return (
-            {"item": self.item}
-            | self.prediction.to_dict()
-            | {"score": self.score, "reason": self.reason}
+    def with_predictor(self, predictor: Predictor) -> Ranker:
+        """For a grown history. What is known of the items holds, unless there are new ones."""
+        is_same = predictor.dataset is self._predictor.dataset
+        ranker = copy(self) if is_same else Ranker(self._rules, predictor)
+        ranker._predictor = predictor
+        if "_lift" in vars(self):
+            ranker._lift = self._lift
+        return ranker
+
+    @cached_property
+    def catalogue(self) -> Candidates:
+        return Candidates.of_tables(self._columns)
+
+    @cached_property
+    def _lift(self) -> Lift:
+        method, schema = self._predictor.method, self._predictor.schema
+        if method.uses_ranking:
+            return Lift(self._rules.ranking, schema.settings.repeats or 0.0, schema)
+        return Lift([], 0.0, schema)
+
+    def doubts(self) -> list[str]:
+        """A misspelt constraint lets through what it should bar, so it is always pointed out."""
+        return [
+            f"line {constraint.line}: {message}" if constraint.line else message
+            for constraint in self._rules.constraints
+            for _, _, message in misspellings(constraint, self.catalogue)
+        ]
+
+    def barred_by(self, query: Query) -> str | None:
+        """The first constraint that removes a query's item."""
+        if not (self._rules.constraints or query.constraints):
+            return None
+        in_force, _ = self._constraints.in_force(
+            query, Candidates.listed([query.item], self._columns)
         )
+        return next((label(c.constraint) for c in in_force if c.removes and c.items[0]), None)
 
+    def rank(
+        self, query: Query, n: int, include_rated: bool | None, explain: bool
+    ) -> Recommendations:
+        """What `first` names, then by total, then by rule score, then by id."""
+        if n < 0:
+            raise QueryError("n: expected a number of items, 0 or more")
+        predictor, candidates = self._predictor, self._candidates(query)
+        items, settings = candidates.items, predictor.schema.settings
+        uses_history = bool(self._lift.rules or self._lift.repeats)
+        brought = predictor.brought([query], _ONLY_USER)
+        past = predictor.history.of([query.user], brought, timed=uses_history)
+        in_force, notes = self._constraints.in_force(query, candidates)
+        notes = [*query.notes, *notes]
+        if query.items is None:
+            notes += [
+                message for c in query.constraints for _, _, message in misspellings(c, candidates)
+            ]
+        if include_rated is None:
+            include_rated = bool(self._lift.repeats)
+        eligible = _eligible(candidates, in_force, None if include_rated else past, n, notes)
+        if not (n and len(eligible)):
+            return Recommendations([], notes, query.given_user)
 
-def rank(
-    predictor: Predictor, asked: Mapping[str, Any], n: int, include_rated: bool
-) -> list[Recommendation]:
-    """By rating, then by rule score, then by id."""
-    if n < 0:
-        raise QueryError("n: expected a number of items, 0 or more")
-    query = predictor.reader.read(asked, ranking=True)
-    items, given = _candidates(predictor, query)
-    eligible = (
-        np.arange(len(items)) if include_rated else (~_rated(predictor, query, items)).nonzero()[0]
-    )
-    if not (n and len(eligible)):
-        return []
-    batch = predictor.of_ranking(query, items, eligible)
-    found = batch.predict()
-    rating, score = found.rating.round(DIGITS), found.score.round(DIGITS)
-    n = min(n, len(rating))
-    contenders = (rating >= np.partition(rating, -n)[-n]).nonzero()[0]
-    best = contenders[np.lexsort((-score[contenders], -rating[contenders]))[:n]]
-    predictions = Predictions(
-        found,
-        predictor.schema.settings,
-        lambda row: (query.given_user, given[eligible[row]], query.notes),
-    )
-    chosen = zip(
-        map(predictions.__getitem__, best.tolist()),
-        score[best].tolist(),
-        _reasons(predictor, batch.take(best)),
-        strict=True,
-    )
-    return [
-        Recommendation(p.item, p.rating, rule_score + 0.0, reason, p)
-        for p, rule_score, reason in chosen
-    ]
+        context = predictor.entity(query.context)
+        situation = Rows(
+            [query.user], context, items, _ONLY_USER, _ONLY_USER, _ONLY_USER, np.zeros(1)
+        )
+        _, fit, user = predictor.of_rows(situation, brought)
+        unclipped, score = fit.over_items(situation, user, items)
+        weights = row_weights(past, settings) if uses_history else past.rating
+        lifted = self._lift.of(context, past, weights, items)
+        totals = unclipped + lifted.lift
+        best, leaders = _top(eligible, totals, score, [c for c in in_force if not c.removes], n)
 
+        batch = Batch(situation.for_each(items, best), fit, user.repeat(len(best)))
+        given = [candidates.given[item] for item in best.tolist()]
+        ids, known_titles = items.remember(item_ids), predictor.dataset.titles
+        titles = [known_titles.get(ids[item]) for item in best.tolist()]
+        predictions: Sequence[Prediction | None] = [None] * len(best)
+        if predictor.method.has_ratings:
+            found = Predictions(
+                batch.estimate(),
+                settings,
+                lambda row: About(query.given_user, given[row], notes, titles[row]),
+            )
+            predictions = list(found)
+        reasons = Reasons(predictor.dataset, predictor.method.scorer, self._lift)
+        standing = totals if predictor.method.adds_points else score
+        said = reasons.of(batch, lifted, (standing[best] >= standing.mean()).tolist())
+        said[: len(leaders)] = [label(leader.constraint) for leader in leaders]
+        figures = (
+            (column[best].round(DIGITS) + 0.0).tolist() for column in (score, lifted.lift, totals)
+        )
+        entries = [
+            Recommendation(
+                item, p.rating if p else None, own_score, reason, p, title, lift, total, notes
+            )
+            for item, p, reason, title, own_score, lift, total in zip(
+                given, predictions, said, titles, *figures, strict=True
+            )
+        ]
+        if explain:
+            lifts = reasons.lifts(batch, lifted)
+            entries = [
+                e._replace(contributions=self._rating_parts(batch, row, e) + lifts[row])
+                for row, e in enumerate(entries)
+            ]
+        return Recommendations(entries, notes, query.given_user)
 
-def _candidates(predictor: Predictor, query: Query) -> tuple[Entities, Any]:
-    """The items to rank, each once and in order of id, and their ids as the caller has them."""
-    if query.items is None:
-        ids, items = predictor.dataset.all_items
-        if not len(items):
+    def _rating_parts(
+        self, batch: Batch, row: int, entry: Recommendation
+    ) -> list[explanations.Contribution]:
+        if not entry.prediction:
+            return []
+        method, dataset = self._predictor.method, self._predictor.dataset
+        parts = explanations.explain(batch, row, entry.prediction, method, dataset).contributions
+        return [part for part in explanations.summed_up(parts) if part.kind != "clipping"]
+
+    def _candidates(self, query: Query) -> Candidates:
+        if query.items is not None:
+            return Candidates.listed(once_each(query.items), self._columns)
+        if not len(self.catalogue):
             raise QueryError(
                 'items: nothing to rank; list "items" in the query, or give a table of items'
             )
-        return items, ids.originals
-    named: dict[str, int] = {}
-    for place, facts in enumerate(query.items):
-        name = next((fact.value for fact in facts if fact.column == ITEM), None)
-        if name is None:
-            raise QueryError(f'items[{place}]: an item to rank needs an "id"')
-        if set(query.items[named.setdefault(name, place)]) != set(facts):
-            raise QueryError(
-                f'items[{place}]: the id "{name}" is listed twice, with different attributes'
+        return self.catalogue
+
+
+def _eligible(
+    candidates: Candidates, in_force: Sequence[InForce], seen: Rows | None, n: int, notes: list[str]
+) -> Ints:
+    """The items that are left. If they are fewer than `n`, a note says what took the others."""
+    unseen = np.ones(len(candidates) + 1, bool)
+    if seen:
+        unseen[places_among(seen.items, candidates.items)[seen.item]] = False
+    left: Flags = unseen[:-1]
+    removals = [c for c in in_force if c.removes]
+    for removal in removals:
+        left = left & ~removal.items
+    eligible = left.nonzero()[0]
+    if len(eligible) < min(n, len(candidates)):
+        causes = [
+            f"{label(c.constraint)} removes {c.items.sum():,}" for c in removals if c.items.any()
+        ]
+        if causes or not len(eligible):
+            if known := int((~unseen[:-1]).sum()):
+                causes.append(f"the history has {known:,} ({option('include-rated')} adds those)")
+            notes.append(
+                f"{len(eligible):,} of {counted(len(candidates), 'item')} left: {'; '.join(causes)}"
             )
-    order = [named[name] for name in sorted(named, key=id_order)]
-    return Entities.of([query.items[place] for place in order]), [
-        query.given_items[place] for place in order
-    ]
+    return eligible
 
 
-def _places(items: Entities) -> dict[str, int]:
-    return {name: place for place, name in enumerate(item_ids(items))}
+def _top(
+    eligible: Ints, totals: Floats, score: Floats, firsts: Sequence[InForce], n: int
+) -> tuple[Ints, list[InForce]]:
+    """The best `n`, and for each of those at the top that a line puts first, that line."""
+    chosen: list[Ints] = []
+    leaders: list[InForce] = []
+    for first in firsts:
+        leads = first.items[eligible]
+        chosen.append(_best(eligible[leads], totals, score, n - len(leaders)))
+        leaders += [first] * len(chosen[-1])
+        eligible = eligible[~leads]
+    return np.concatenate([*chosen, _best(eligible, totals, score, n - len(leaders))]), leaders
 
 
-def _rated(predictor: Predictor, query: Query, items: Entities) -> Flags:
-    brought = (fact.value for past in query.history for fact in past.item if fact.column == ITEM)
-    place, rated = items.remember(_places), np.zeros(len(items), bool)
-    rated[
-        [place[name] for name in (*predictor.rated_by(query.user), *brought) if name in place]
-    ] = True
-    return rated
-
-
-def _reasons(predictor: Predictor, batch: Batch) -> list[str]:
-    """For each item, the rule or the taste that lifts it most; failing that, what lowers it."""
-    rows, method, schema = batch.rows, batch.method, predictor.schema
-    found: list[list[tuple[float, Any]]] = [[] for _ in range(rows.size)]
-    for row, rule, value in method.scorer.effective(rows):
-        if rule.preferences:
-            found[row].append((value, rule))
-    if isinstance(method, Weighted):
-        least = LEAST_REASON * schema.settings.span
-        for causes, tastes in zip(found, method.tastes.behind(rows, batch.user), strict=True):
-            causes += [
-                (t.effect, t) for t in tastes if abs(t.effect) >= least and t.kind == ATTRIBUTE
-            ]
-    reasons = []
-    for row, causes in enumerate(found):
-        if not causes:
-            reasons.append("no rule sets it apart")
-            continue
-        amount, cause = max(causes, key=lambda entry: (entry[0] > 0, abs(entry[0])))
-        if isinstance(cause, Rule):
-            label = rule_label(cause, rows.items.known(int(rows.item[row])))
-            label += f" (line {cause.line})" if cause.line else ""
-        else:
-            label = f"past ratings of {taste_label(cause.column, cause.value, schema)}"
-        reasons.append(f"{amount:+.2f} {label}")
-    return reasons
+def _best(items: Ints, totals: Floats, score: Floats, n: int) -> Ints:
+    total = totals.take(items)
+    if 0 < n < len(items):
+        # Sums that differ by less than rounding are ties.
+        contenders = (total >= np.partition(total, -n)[-n] - 10.0**-DIGITS).nonzero()[0]
+        items, total = items[contenders], total[contenders]
+    return items[np.lexsort((-score[items].round(DIGITS), -total.round(DIGITS)))[:n]]

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from importlib import import_module
 from typing import Unpack
 
 from attrs import field, frozen
 
-from ccp.errors import counted, listed
+from ccp.errors import counted, html_table, listed
 from ccp.rules.keywords import Declared
 from ccp.rules.selectors import Members
 from ccp.rules.settings import OF_RANKING, RANKING, REORDER, WEIGHTED, Settings
 from ccp.rules.statements import Constraint, Declaration, Rule, Section, Statement
 from ccp.rules.values import ITEM, fold
+
+SHOWN_IN_NOTEBOOKS = 30
 
 
 def _under_headers(statements: Iterable[Statement]) -> tuple[Statement, ...]:
@@ -83,6 +86,13 @@ class RuleSet:
         parts = {"rule": self.rules, "ranking rule": self.ranking, "constraint": self.constraints}
         counts = listed(counted(len(part), noun) for noun, part in parts.items() if part)
         return f"<RuleSet: {counts or 'no rules'}, method {self.method}>"
+
+    def _repr_html_(self) -> str:
+        # The printer stands above the rules, and only a notebook comes this way.
+        shown = import_module("ccp.language.printer").one_line
+        lines = [s for s in self.statements if isinstance(s, Rule | Constraint | Section)]
+        rows = [(shown(line, most=6), line.remark) for line in lines[:SHOWN_IN_NOTEBOOKS]]
+        return html_table([(repr(self)[1:-1], ""), *rows, *[("…", "")] * (len(rows) < len(lines))])
 
 
 def mentions(rules: Iterable[Rule]) -> Iterator[tuple[str, Members]]:

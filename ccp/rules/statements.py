@@ -177,6 +177,17 @@ class Rule(Statement):
         """The attributes and values of all sides."""
         return [part for p in self.preferences for side in p.sides for part in p.parts(side)]
 
+    @property
+    def is_link(self) -> bool:
+        """Whether it says no more than which items follow which: `after=m1 | item=m7 ≻ others`."""
+        return (
+            self.ranking
+            and [condition.name for condition in self.conditions] == [AFTER]
+            and all(
+                p.attribute == ITEM and AllOf not in map(type, p.sides) for p in self.preferences
+            )
+        )
+
     def reach(self, default_strength: float = 1.0) -> float:
         """The points between the worst and the best that the rule can give a typical user."""
         reach = abs(float(self.shift or 0))

@@ -144,7 +144,7 @@ def test_benchmark_says_what_reading_the_tables_noticed(tmp_path):
     said = (
         'in "price", 1.500 is read as 1.5; '
         "if that is wrong, save the file without thousands separators",
-        "skipped 1 row without a rating",
+        "1 row without a rating; they count only as choices",
     )
     assert found.notes == [
         f"{tmp_path / name}: {note}" for name in ("train.csv", "test.csv") for note in said

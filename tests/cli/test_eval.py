@@ -130,7 +130,6 @@ def test_could_not_run(cli, line, message):
         ({"user": "Ana"}, 'did you mean "ana"'),
         ({"context": {"company": "kid"}}, 'did you mean "kids"'),
         ({"context": {"food": "soup"}}, "which the context lacks"),
-        ({"item": {"year": -1}}, "signed year"),
         ({"item": {"year": "2005-03-01"}}, "not a number"),
     ],
 )
@@ -139,7 +138,7 @@ def test_doubtful_queries_get_a_note(query, words):
 
 
 def test_a_row_without_an_item_is_refused(cli, write):
-    write("q.csv", "user,item,genre\nana,,a\nTotal,,\n")
+    write("q.csv", "user,item\nana,a\nTotal,\n")
     assert "q.csv, line 3: a query needs an item" in cli("eval r.ccp q.csv").err
 
 

@@ -72,7 +72,7 @@ def scores(rules, *queries, **tables):
             "seen",
             pl.format("0{}/02/2024", ROW % 9 + 1),
             "set aside",
-            "dates with day or month first? Say so: --dates seen=dmy (or mdy)",
+            'dates with day or month first? Say so: dates="seen=dmy" (or mdy)',
         ),
     ],
 )

@@ -119,8 +119,9 @@ def test_other_names_and_no_header_are_declared_for_later(cli, write):
 
 def test_choice_of_sheet_and_encoding(write):
     write("book.xlsx", workbook(Old=ROWS[:20], New=ROWS))
-    assert ccp.mine("book.xlsx", sheet="new") == ccp.mine("book.xlsx#New") == EXPECTED
-    with pytest.raises(ccp.TableError, match="Old and New; choose one with --sheet"):
+    assert ccp.mine("book.xlsx#New") == EXPECTED
+    assert ccp.mine("book.xlsx", sheet="new").rules == EXPECTED.rules
+    with pytest.raises(ccp.TableError, match="Old and New; choose one with sheet="):
         ccp.mine("book.xlsx")
     assert ccp.mine(write("mac.csv", CLEAN.encode("mac_roman")), encoding="mac_roman") == EXPECTED
 
@@ -169,9 +170,9 @@ def test_ids_and_ratings_are_what_they_say(write):
     report = ccp.mine_report(
         write("t.csv", "\n".join(["user,item,rating", *rows, "x,m,-", "y,m,n/a", "z,m,"]))
     )
-    assert (report.ratings, report.users) == (9, 7)
+    assert (report.ratings, report.users) == (9, 10)
     assert (report.rules.settings.scale, report.rules.settings.step) == ((-1, 3), 0.5)
-    assert report.notes == ["t.csv: skipped 3 rows without a rating"]
+    assert report.notes == ["t.csv: 3 rows without a rating; they count only as choices"]
 
 
 @pytest.mark.parametrize(
@@ -191,7 +192,6 @@ def test_ids_and_ratings_are_what_they_say(write):
             "user,item,rating\na,b,1\na,b,9\n",
             'line 3, column "rating": the rating 9 is outside the scale 1..5',
         ),
-        ("user,item,rating\na,b,1\n,b,2\n", 'line 3, column "user": a rating needs an id'),
         ("user,item,rating\n1.23457E+16,b,1\n", "has lost digits"),
         ("user,item,rating\na,b,1\na,b,c,2\n", "line 3: 4 cells, but the header has 3"),
         ('user,item,rating\na,b,1\na,"b,2\na,c,3\n', "line 3: a quote is not closed"),

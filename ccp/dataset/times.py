@@ -1,0 +1,77 @@
+"""A whole column of dates, read without visiting each cell."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ccp.arrays import Flags, Floats, combine, numbered, renumber
+from ccp.dataset import timestamps
+from ccp.io.table import Column, text
+
+MANY_TIMES = 500
+HOUR, DAY = 3600, 86400
+
+_CLOCK = r"^([^:]*\d)[Tt, ]+(\d\d?):([0-5]\d)(?::([0-5]\d))?(?:[.,]\d+)?([^:]*(?::\d\d)?)$"
+
+
+class Times(NamedTuple):
+    """For each cell of `column`: seconds since 1970 (NaN if no date), and if it has an hour."""
+
+    column: Column
+    seconds: Floats
+    has_hour: Flags
+
+    @classmethod
+    def read(cls, column: Column, order: str) -> Times:
+        cells = column.cells
+        seconds = (
+            _in_bulk(column, order) if len(cells) >= MANY_TIMES else np.full(len(cells), np.nan)
+        )
+        has_hour = ~np.isnan(seconds)
+        for cell in (~has_hour).nonzero()[0].tolist():
+            if time := timestamps.read(text(cells[cell]), order):
+                seconds[cell] = (time[0] - timestamps.UNIX_START).total_seconds()
+                has_hour[cell] = time[1]
+        return cls(column, seconds, has_hour)
+
+    def coarse(self) -> Column:
+        """The column with one cell for all those that give the same context."""
+        is_date = ~np.isnan(self.seconds)
+        day, second = np.divmod(np.nan_to_num(self.seconds).astype(np.intp), DAY)
+        days, day = renumber(day - (first := int(day.min(initial=0))))
+        start = timestamps.UNIX_START
+        of_day = (timestamps.parts(start + timedelta(d + first), False) for d in days.tolist())
+        of_hour = (timestamps.parts(start + timedelta(hours=hour), True) for hour in range(24))
+        kinds = [
+            numbered(of_day)[1][day],
+            numbered(of_hour)[1][second // HOUR],
+            self.has_hour.astype(np.intp),
+            np.where(is_date, 0, np.arange(1, len(is_date) + 1)),
+        ]
+        some, group = combine(kinds, len(is_date))
+        column = self.column
+        return Column(column.name, [column.cells[c] for c in some.tolist()], group[column.codes])
+
+
+def _in_bulk(column: Column, order: str) -> Floats:
+    """Unix times, and cells with a clock: days and hours repeat, so each is read once."""
+    import polars as pl
+
+    def each_once(texts: Any, read: Callable[[str], float]) -> Any:
+        distinct = texts.drop_nulls().unique()
+        found = pl.Series(list(map(read, distinct.to_list())), dtype=pl.Float64)
+        return texts.replace_strict(distinct, found, default=None, return_dtype=pl.Float64)
+
+    cells = pl.Series(column.cells, dtype=pl.String, strict=False)
+    if order == "unix":
+        epoch = cells.str.extract(f"^{timestamps.EPOCH.pattern}$")
+        return epoch.cast(pl.Float64).to_numpy(writable=True)
+    date, hour, minute, second, rest = cells.str.extract_groups(_CLOCK).struct.unnest()
+    seconds = each_once(date, lambda day: timestamps.seconds(day, order))
+    seconds += each_once(hour + ":00" + rest, lambda h: timestamps.seconds(f"1970-1-1 {h}", order))
+    seconds += minute.cast(pl.Float64) * 60 + second.cast(pl.Float64).fill_null(0)
+    return np.array(seconds.to_numpy())

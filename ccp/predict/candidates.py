@@ -1,0 +1,115 @@
+"""The items that a list is chosen from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from ccp.arrays import Flags, total
+from ccp.dataset.dataset import Dataset
+from ccp.dataset.lookup import Catalog, id_order
+from ccp.dataset.rows import Entities, item_places
+from ccp.dataset.schema import Schema
+from ccp.errors import QueryError
+from ccp.predict.queries import Asked, Thing, facts_of
+from ccp.rules.membership import MemberIndex
+from ccp.rules.selectors import Members, Range
+from ccp.rules.values import ITEM
+
+
+class Columns:
+    """Any column of the tables. A constraint may name one that the model does not use."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self.dataset = dataset
+        self.reading = lru_cache(maxsize=256)(self._reading)
+
+    def _reading(self, column: str, of_items: bool, is_quantity: bool) -> tuple[Schema, Catalog]:
+        schema = self.dataset.schema.with_column(column, of_items, is_quantity)
+        role = "item" if of_items else "user"
+        return schema, self.dataset.catalog(role, lambda name: schema.feeds(name, [column]))
+
+    def of(self, things: Sequence[Thing], column: str, is_quantity: bool) -> Entities:
+        schema, catalog = self.reading(column, things[0].is_item, is_quantity)
+        found = (facts_of(thing, schema, catalog) for thing in things)
+        return Entities.of([[fact for fact in facts if fact.column == column] for facts in found])
+
+
+class Candidates:
+    """Each item once, in order of id. `given` are the ids as the caller has them."""
+
+    def __init__(
+        self,
+        items: Entities,
+        given: Sequence[Any],
+        columns: Columns,
+        read: Callable[[str, bool], Entities],
+    ) -> None:
+        self.items, self.given, self.columns = items, given, columns
+        self.column = lru_cache(maxsize=64)(
+            lambda name, is_quantity: items if name == ITEM else read(name, is_quantity)
+        )
+        self.held = lru_cache(maxsize=256)(self._held)
+
+    @classmethod
+    def of_tables(cls, columns: Columns) -> Candidates:
+        dataset = columns.dataset
+        ids, items = dataset.all_items
+
+        def read(column: str, is_quantity: bool) -> Entities:
+            return dataset.items_as(columns.reading(column, True, is_quantity)[0], column)
+
+        return cls(items, ids.originals or [], columns, read)
+
+    @classmethod
+    def listed(cls, asked: Sequence[Asked], columns: Columns) -> Candidates:
+        things = [item.thing for item in asked]
+        items = Entities.of([item.facts for item in asked])
+        given = [item.given_id for item in asked]
+        return cls(items, given, columns, lambda *column: columns.of(things, *column))
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def _held(self, column: str, members: Members) -> Flags:
+        """Whether a selector holds each item. Only `?` holds one whose value is unknown."""
+        is_quantity = any(isinstance(member, Range) for member in members)
+        if column == ITEM and not is_quantity:
+            place, held = self.items.remember(item_places), np.zeros(len(self), bool)
+            held[[place[member] for member in members if member in place]] = True
+            return held
+        schema = self.columns.reading(column, True, is_quantity)[0]
+        index, items = (
+            MemberIndex(schema.members(column, members)),
+            self.column(column, is_quantity),
+        )
+        values = [fact.value if fact.column == column else "" for fact in items.facts]
+
+        def any_of(flags: list[bool]) -> Flags:
+            owners, facts = items.members.owners, items.members.values
+            return total(owners, np.array(flags, bool)[facts], len(self)) > 0
+
+        held = any_of([bool(value) and index.holds(value) for value in values])
+        return held | ~any_of(list(map(bool, values))) if index.holds(None) else held
+
+
+def once_each(asked: Sequence[Asked]) -> list[Asked]:
+    """A query's items in order of id."""
+    named: dict[str, Asked] = {}
+    for place, item in enumerate(asked):
+        if not (name := item.thing.id):
+            raise QueryError(f'items[{place}]: an item to rank needs an "id"')
+        first = named.setdefault(name, item)
+        if set(first.facts) != set(item.facts) or (
+            first.thing.cells
+            and item.thing.cells
+            and set(first.thing.cells) != set(item.thing.cells)
+        ):
+            raise QueryError(
+                f'items[{place}]: the id "{name}" is listed twice, with different attributes'
+            )
+        named[name] = max(first, item, key=lambda entry: len(entry.thing.cells))
+    return [named[name] for name in sorted(named, key=id_order)]
