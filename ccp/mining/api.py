@@ -96,7 +96,7 @@ def mine_report(
     rows = dataset.history.rated()
 
     wanted = _wanted(not no_individual and individual, rows.users)
-    mined = mine_rows(rows, dataset.schema, kept.rules, max_rules, wanted, progress)
+    mined = mine_rows(rows, dataset, kept, max_rules, wanted, progress)
     return Report(
         layout.compose(mined, kept.lines, rows.size),
         rated.table.name,
@@ -105,7 +105,7 @@ def mine_report(
         len(rated.item.cells),
         rated.roles,
         found.columns,
-        sources.notes() + dataset.lacking(),
+        [*sources.notes(), *dataset.lacking(), *mined.notes],
         len(mined.general),
         len(mined.individual),
     )

@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ccp.dataset.dataset import Dataset
 from ccp.dataset.rows import Rows
-from ccp.dataset.schema import Schema
 from ccp.engine.scorer import Scorer
 from ccp.mining import general, individual, interactions, paper_form, variances
 from ccp.mining.effects import Effects
 from ccp.mining.general import Found
+from ccp.mining.keeping import Kept
 from ccp.mining.sample import Sample
 from ccp.mining.tiers import rounded
 from ccp.rules.settings import Settings
@@ -25,21 +26,22 @@ class Mined(NamedTuple):
     settings: Settings
     general: list[Found]
     individual: list[Found]
+    notes: Sequence[str] = ()
 
 
 def mine_rows(
     rows: Rows,
-    schema: Schema,
-    kept: Sequence[Rule],
+    dataset: Dataset,
+    kept: Kept,
     most: int | None,
     users: Collection[str] | None,
     progress: Callable[[str], object],
 ) -> Mined:
     """Mine what the `kept` rules leave unexplained. `users` limits the individual rules."""
-    settings = schema.settings
+    schema, settings = dataset.schema, dataset.schema.settings
     unexplained = rows.rating
-    if kept and settings.method == "weighted":
-        unexplained = unexplained - Scorer(kept, schema).score(rows)[0].round(9)
+    if kept.rules and settings.method == "weighted":
+        unexplained = unexplained - Scorer(kept.rules, schema).score(rows)[0].round(9)
     sample = Sample.of(rows._replace(rating=unexplained + 0.0), schema)
     if not sample.unit:
         constant = exact(round(sample.centre, 9))
