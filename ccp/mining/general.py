@@ -67,10 +67,11 @@ def _members(dimension: Dimension, levels: Sequence[int]) -> list[Member]:
 
 
 class Found(NamedTuple):
-    """A mined rule and the number of ratings behind it."""
+    """A mined rule, the number of ratings behind it, and what else its comment should say."""
 
     rule: Rule
     ratings: int
+    remark: str = ""
 
 
 class General(NamedTuple):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ccp.language.printer import one_line
 from ccp.mining.provenance import hand_written
+from ccp.mining.rejected import Rejected
 from ccp.rules.keywords import Declared, as_declarations
 from ccp.rules.ruleset import RuleSet, by_key
 from ccp.rules.settings import Settings
@@ -22,6 +23,7 @@ class Kept(NamedTuple):
     rules: tuple[Rule, ...]
     settings: Settings
     categories: list[str]
+    rejected: Rejected
 
     @classmethod
     def of(cls, earlier: RuleSet, flags: Declared) -> Kept:
@@ -40,7 +42,7 @@ class Kept(NamedTuple):
             for s in by_hand.statements
         ]
         plain = _columns(old) & _columns(settings) - _columns(ours) - by_key(old.bands).keys()
-        return cls(lines, by_hand.rules, settings, sorted(plain))
+        return cls(lines, by_hand.rules, settings, sorted(plain), Rejected(lines))
 
 
 def _columns(settings: Settings) -> set[str]:

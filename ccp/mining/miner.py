@@ -38,6 +38,21 @@ def mine_rows(
     progress: Callable[[str], object],
 ) -> Mined:
     """Mine what the `kept` rules leave unexplained. `users` limits the individual rules."""
+    mined = _mine(rows, dataset, kept, most, users, progress)
+    return mined._replace(
+        general=[found for found in mined.general if found.rule not in kept.rejected],
+        individual=[found for found in mined.individual if found.rule not in kept.rejected],
+    )
+
+
+def _mine(
+    rows: Rows,
+    dataset: Dataset,
+    kept: Kept,
+    most: int | None,
+    users: Collection[str] | None,
+    progress: Callable[[str], object],
+) -> Mined:
     schema, settings = dataset.schema, dataset.schema.settings
     unexplained = rows.rating
     if kept.rules and settings.method == "weighted":

@@ -2,6 +2,7 @@
 
 import os
 
+import numpy as np
 import pytest
 from synthetic import table
 
@@ -85,3 +86,28 @@ def test_a_kept_mistake_is_not_built_upon(cli, write, rule, words):
     result = cli("mine ratings.csv --keep r.ccp")
     assert (result.status, words in result.err) == (2, True)
     assert words in cli("check r.ccp --ratings ratings.csv").err
+
+
+def commented_out(text, rule, mark="# "):
+    typed = rule.origin.text
+    return text.replace(typed, "\n".join(mark + line for line in typed.splitlines()))
+
+
+def test_a_commented_out_rule_stays_out(folder):
+    text = ccp.dumps(ccp.mine("ratings.csv"))
+    rules = ccp.parse(text).rules
+    of_each_kind = {(bool(r.user), bool(r.shift)): r for r in rules}.values()
+    for rule, mark in zip(of_each_kind, ["# ", "#", "## "], strict=True):
+        again = commented_out(text, rule, mark)
+        for _ in range(2):
+            again = ccp.dumps(ccp.mine("ratings.csv", keep=ccp.parse(again)), as_typed=True)
+            assert set(ccp.parse(again).rules) == set(rules) - {rule}
+
+
+def test_a_commented_out_list_of_several_lines_stays_out_with_new_ratings():
+    ratings = table(5000, effect=lambda t: np.cos(t["item"]) * 0.6)
+    text = ccp.dumps(ccp.mine(ratings[:4000]))
+    (rule,) = [r for r in ccp.parse(text).rules if r.is_long]
+    assert "\n" in rule.origin.text
+    again = ccp.mine(ratings, keep=ccp.parse("# too long\n" + commented_out(text, rule)))
+    assert not any(r.is_long for r in again.rules)
