@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import os
+import re
 import stat
 import sys
 from io import BufferedIOBase, BytesIO
@@ -20,7 +21,29 @@ MAX_TABLE_BYTES = 2048 * MEGABYTE
 
 
 def display_name(path: PathLike) -> str:
-    return "<stdin>" if path == "-" else os.fspath(path)
+    return "<stdin>" if path == "-" else without_passwords(os.fspath(path))
+
+
+def without_passwords(text: str) -> str:
+    """A URL has its password after the user's name, or among its options."""
+    text = re.sub(
+        r"(?i)([?&][^=&]*(?:password|passwd|pwd|secret|token)[^=&]*=)[^&]*", r"\1***", text
+    )
+    return re.sub(r"(?s)(\w\w:/+[^:/]*:).*@", r"\1***@", text)
+
+
+def is_url(path: PathLike) -> bool:
+    return bool(re.match(r"[a-zA-Z][\w+]+://", os.fspath(path)))
+
+
+def is_sqlite(path: PathLike) -> bool:
+    try:
+        if Path(path).is_file():  # a pipe must not lose its first bytes
+            with Path(path).open("rb") as stream:
+                return stream.read(16) == b"SQLite format 3\0"
+    except OSError:
+        pass  # reading it will say why
+    return False
 
 
 def read_bytes(path: PathLike, limit: int) -> bytes:
@@ -116,7 +139,7 @@ def write_atomically(
 
     With `replacing`, only if the file still holds just that.
     """
-    data, name = content.encode() if isinstance(content, str) else content, os.fspath(path)
+    data, name = content.encode() if isinstance(content, str) else content, display_name(path)
     try:
         target = Path(os.path.realpath(path))
         mode = _mode(Path(path))

@@ -32,7 +32,8 @@ _EXCEL = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 def read_table(source: TableLike, options: Options | None = None) -> Table:
     """Read a table once, to use it for several models.
 
-    `book.xlsx#Films` picks a sheet, and `films.dat#item,title` names the columns.
+    `book.xlsx#Films` picks a sheet, `shop.db#orders` or `postgresql://host/shop#orders` a table
+    of a database, and `films.dat#item,title` names the columns.
     """
     if isinstance(source, Table):
         return source
@@ -63,17 +64,24 @@ def read_tables(sources: TablesLike, options: Options) -> list[Table]:
         isinstance(s, Mapping) for s in sources[:1]
     )
     several: Any = sources if is_several else [sources]
-    return [read_table(source, options) for source in several]
+    tables = [read_table(source, options) for source in several]
+    # A store has no columns until its first event; beside other tables, that is no fault.
+    return [table for table in tables if table.columns] or tables
 
 
 def read_file(path: files.PathLike, options: Options) -> Table | jsontext.Document:
     """The content decides the format, so that a pipe or a wrong ending does no harm."""
     book, _, part = os.fspath(path).rpartition("#")
+    if files.is_url(path):
+        has_part = book and "@" not in part  # or else the # is in a password
+        return _read_database(*((book, part) if has_part else (os.fspath(path), options.sheet)))
     if book and not os.path.lexists(path) and Path(book).is_file():
         path, options = (
             book,
             options._replace(header=names(part)) if "," in part else options._replace(sheet=part),
         )
+    if path != "-" and files.is_sqlite(path):
+        return _read_database(os.fspath(path), options.sheet)
     name = files.display_name(path)
     is_json = name.lower().endswith((".json", ".jsonl", ".ndjson"))
     if name.lower().endswith(".ccp"):
@@ -95,6 +103,17 @@ def read_file(path: files.PathLike, options: Options) -> Table | jsontext.Docume
     from ccp.io import delimited
 
     return _tidy(delimited.read(content, name, options))
+
+
+def _read_database(place: str, table: str | None) -> Table:
+    try:
+        from ccp.io import database
+    except ModuleNotFoundError as error:
+        raise TableError(
+            f"reading {files.display_name(place)} needs {error.name}, from the database extra. "
+            'In the checkout of ccp-rules, run: pip install ".[database]"'
+        ) from None
+    return database.read(place, table)
 
 
 def _tidy(table: Table) -> Table:
