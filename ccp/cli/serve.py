@@ -20,6 +20,7 @@ from ccp.errors import FileError
     help="8000; 0 picks a free one.",
 )
 @click.option("--workbench/--no-workbench", default=None, help="By default, only on loopback.")
+@click.option("--edit", "editable", is_flag=True, help="Let the workbench save the rule file.")
 @o.evaluating
 def command(rules: str, host: str, port: int, workbench: bool | None, **options: Any) -> None:
     """Answer over HTTP, with a workbench for the rules."""
@@ -29,6 +30,8 @@ def command(rules: str, host: str, port: int, workbench: bool | None, **options:
 
     if rules == "-":
         raise FileError("serve needs a rule file that it can watch, not standard input")
+    if options["editable"] and workbench is False:
+        raise click.UsageError("--edit needs the workbench, which --no-workbench turns off")
     o.one_from_stdin(**options)
     with output.working("Loading"):
         live = Live(rules, **options)

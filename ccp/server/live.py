@@ -47,8 +47,8 @@ class _Stamp(NamedTuple):
 class Live:
     """A request reads `current` once, so it sees one whole version however the file changes."""
 
-    def __init__(self, path: str, **options: Any) -> None:
-        self.path, self._seen = path, _stamp(path)
+    def __init__(self, path: str, *, editable: bool = False, **options: Any) -> None:
+        self.path, self.editable, self._seen = path, editable, _stamp(path)
         text = files.read_text(path)
         self.current = Version.of(Model(parse(text, self.name), **options), text)
         self.error: str | None = None
