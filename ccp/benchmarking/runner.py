@@ -10,10 +10,12 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from ccp.arrays import Flags, Floats, Ints, renumber, total
-from ccp.benchmarking import measures, protocols, significance
-from ccp.benchmarking.coded import code
-from ccp.benchmarking.peers import PEERS, TooLarge
+from ccp.benchmarking import protocols, significance
+from ccp.benchmarking.ratings import measures
+from ccp.benchmarking.ratings.coded import code
+from ccp.benchmarking.ratings.peers import PEERS
 from ccp.benchmarking.results import OURS, Results, Run
+from ccp.benchmarking.tuning import Unfit
 from ccp.dataset.bands import Bands
 from ccp.dataset.ratings import Ratings
 from ccp.dataset.schema import Schema
@@ -181,7 +183,7 @@ def _answers(
         start = perf_counter()
         try:
             rating, fell_back = PEERS[name](train, test, seed)
-        except TooLarge as limit:
+        except Unfit as limit:
             notes.append(f"{name} is left out: {limit}")
         else:
             low, high = model.settings.scale or (-np.inf, np.inf)

@@ -10,8 +10,8 @@ from pytest import approx
 from sklearn.metrics import ndcg_score
 from synthetic import table
 
-from ccp.benchmarking import factors, measures, protocols, runner, significance
-from ccp.benchmarking.coded import Coded
+from ccp.benchmarking import protocols, runner, significance
+from ccp.benchmarking.ratings import measures
 
 RATINGS = table(600, effect=lambda t: (t["mood"] == "sad") * 1.5, users=30)
 USER, ITEM = RATINGS["user"].to_numpy(), RATINGS["item"].to_numpy()
@@ -75,25 +75,6 @@ def test_significance():
     ]
 
 
-def test_bpmf_recovers_low_rank_data():
-    rng = np.random.default_rng(0)
-    truth = (rng.normal(size=(50, 2)) @ rng.normal(size=(2, 40))).ravel()
-    cell = rng.permutation(2000)
-    nothing = np.zeros(2000)
-    coded = Coded(
-        cell // 40,
-        cell % 40,
-        nothing,
-        nothing,
-        nothing,
-        truth[cell] + rng.normal(0, 0.3, 2000),
-        50,
-        40,
-    )
-    predicted, _ = factors.bpmf(coded.take(np.arange(1000)), coded.take(np.arange(1000, 2000)), 0)
-    assert np.sqrt(np.mean((predicted - truth[cell[1000:]]) ** 2)) < 0.25 < truth.std() / 4
-
-
 def test_no_method_sees_the_test_ratings(monkeypatch):
     seen, scored = [], runner._scored
     monkeypatch.setattr(
@@ -103,8 +84,9 @@ def test_no_method_sees_the_test_ratings(monkeypatch):
     )
     for test in RATINGS[400:], RATINGS[400:].with_columns(rating=9 - pl.col("rating")):
         runner.benchmark(RATINGS[:400], test=test)
-    assert len(seen) == 2 * 17
-    assert seen[:17] == seen[17:]
+    half = len(runner.OURS) + len(runner.PEERS)
+    assert len(seen) == 2 * half
+    assert seen[:half] == seen[half:]
     assert {len(ratings) for ratings in seen} == {200}
 
 

@@ -9,7 +9,7 @@ from scipy import sparse, stats
 from scipy.sparse.linalg import lsqr
 
 from ccp.arrays import Flags, Floats, Ints
-from ccp.benchmarking.coded import Coded, indicator, strangers
+from ccp.benchmarking.ratings.coded import Coded, indicator, strangers
 
 RANK = 8
 CAMF_SWEEPS = 4
