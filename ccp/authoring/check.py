@@ -2,25 +2,29 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple, Unpack
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
-from ccp.authoring import evidence, logic
+from ccp.authoring import conflicts, evidence, logic, slips
 from ccp.authoring.evidence import Evidence
+from ccp.authoring.findings import Finding
+from ccp.authoring.meaning import Meanings
+from ccp.authoring.spelling import Spelling
+from ccp.authoring.vocabulary import Vocabulary
 from ccp.dataset.dataset import Dataset
 from ccp.dataset.schema import Schema
 from ccp.dataset.sources import Sources
-from ccp.errors import Problem, did_you_mean
+from ccp.errors import Problem, TableError
 from ccp.io.reader import TablesLike
 from ccp.language.parser import parse_leniently
-from ccp.language.printer import member_text
 from ccp.rules.keywords import Declared
-from ccp.rules.ruleset import RuleSet, by_key, mentions
-from ccp.rules.selectors import Member, Range
+from ccp.rules.ruleset import RuleSet
 from ccp.rules.settings import Settings
-from ccp.rules.statements import Declaration, Rule
-from ccp.rules.values import ITEM, fold
+from ccp.rules.statements import Section
+
+if TYPE_CHECKING:
+    from ccp.model import Model
 
 
 class Findings(NamedTuple):
@@ -46,106 +50,100 @@ def check(
     **declared: Unpack[Declared],
 ) -> Findings:
     """Check a RuleSet, or the text of a rule file; text may have syntax errors."""
-    problems: list[Problem] = []
-    if isinstance(rules, str):
-        rules, problems = parse_leniently(rules, file)
-    schema = Schema(rules.settings.overridden(**declared), rules.rules)
-    found = [*_names(rules), *logic.findings(rules.rules, schema)]
-    for rule in rules.rules:
-        found += [*_values(rule, schema), *_slips(rule, schema.settings)]
-    verdicts: list[Evidence] = []
-    sources = Sources.load(schema, ratings, items, users, declared)
-    if sources.ratings:
-        dataset = Dataset(schema, sources, refuse_typos=False)
-        verdicts = evidence.measure(rules.rules, dataset)
-        found += evidence.findings(rules.rules, verdicts, dataset)
-    problems += [*map(_located, found), *_mean_off_scale(rules)]
-    return Findings(sorted(dict.fromkeys(problems), key=lambda p: (p.line, p.column)), verdicts)
+    rules, problems = _read(rules, file)
+    schema = _schema(rules, rules.settings._replace(method=rules.method).overridden(**declared))
+    vocabulary = _vocabulary(schema, Sources.load(schema, ratings, items, users, declared))
+    return _findings(rules, problems, schema, vocabulary, verdicts=True)
 
 
-def _mean_off_scale(rules: RuleSet) -> Iterator[Problem]:
-    scale, mean = rules.settings.scale, rules.settings.mean
-    if not scale or mean is None or scale[0] <= mean <= scale[1]:
-        return
-    for line in rules.statements:
-        if isinstance(line, Declaration) and line.keyword == "mean":
-            yield Problem(
-                "the mean is outside the scale",
-                line.file,
-                line.line,
-                1,
-                line.origin.text,
-                severity="warning",
-            )
+class Checker:
+    """Checks one draft after another against the tables of a loaded model.
+
+    The tables are coded again only for verdicts, or when a draft's declarations change.
+    """
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        written = model.rules.settings._replace(method=model.rules.method)
+        self._overrides = {
+            name: value
+            for name, value in model.settings._asdict().items()
+            if value != getattr(written, name)
+        }
+        self._latest: tuple[Settings, Vocabulary | None] | None = None
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        """Of the tables as the model's own rules read them."""
+        return Vocabulary(self._model.dataset)
+
+    def check(
+        self, rules: RuleSet | str, *, file: str = "<rules>", verdicts: bool = False
+    ) -> Findings:
+        rules, problems = _read(rules, file)
+        settings = rules.settings._replace(**{"method": rules.method, **self._overrides})
+        schema = _schema(rules, settings)
+        try:
+            vocabulary = self._coded(schema) if verdicts else self._for_declarations(schema)
+            return _findings(rules, problems, schema, vocabulary, verdicts)
+        except TableError as error:
+            # A half-typed declaration may not fit the tables; the rest can still be checked.
+            return _findings(rules, [*problems, Problem(str(error), file)], schema, None, False)
+
+    def _for_declarations(self, schema: Schema) -> Vocabulary | None:
+        if schema.settings._replace(method=self._model.settings.method) == self._model.settings:
+            return self.vocabulary if any(self._model.tables) else None
+        latest = self._latest
+        if not latest or latest[0] != schema.settings:
+            latest = self._latest = schema.settings, self._coded(schema)
+        return latest[1]
+
+    def _coded(self, schema: Schema) -> Vocabulary | None:
+        return _vocabulary(schema, Sources.load(schema, *self._model.tables, {}))
 
 
-def _names(rules: RuleSet) -> Iterator[logic.Finding]:
-    settings = rules.settings
-    context = (
-        None if settings.context is None else by_key([*settings.context, *(settings.traits or ())])
+def _read(rules: RuleSet | str, file: str) -> tuple[RuleSet, list[Problem]]:
+    return parse_leniently(rules, file) if isinstance(rules, str) else (rules, [])
+
+
+def _schema(rules: RuleSet, settings: Settings) -> Schema:
+    return Schema(settings, rules.rules, rules.ranking)
+
+
+def _vocabulary(schema: Schema, sources: Sources) -> Vocabulary | None:
+    return Vocabulary(Dataset(schema, sources, refuse_typos=False)) if any(sources.tables) else None
+
+
+def _findings(
+    rules: RuleSet,
+    problems: list[Problem],
+    schema: Schema,
+    vocabulary: Vocabulary | None,
+    verdicts: bool,
+) -> Findings:
+    spelling, meanings = Spelling(schema, vocabulary), Meanings(schema)
+    every_rule = (*rules.rules, *rules.ranking)
+    catalogue = vocabulary.catalogue if vocabulary and len(vocabulary.catalogue) else None
+    found = [finding for rule in every_rule for finding in spelling.findings(rule)]
+    found += [finding for line in rules.constraints for finding in spelling.findings(line)]
+    # That a misspelt line holds no item goes without saying.
+    misspelt = {id(finding.statement) for finding in found if finding.fix}
+    found += conflicts.findings(
+        [c for c in rules.constraints if id(c) not in misspelt], meanings, catalogue
     )
-    attributes = None if settings.attributes is None else by_key([ITEM, *settings.attributes])
-    for rule in rules.rules:
-        for names, keyword, declared, other in (
-            ([c.name for c in rule.conditions], "context", context, attributes),
-            ([p.attribute for p in rule.preferences], "attributes", attributes, context),
-        ):
-            for name in names:
-                if declared is not None and fold(name) not in declared:
-                    hint = did_you_mean(name, declared.values())
-                    if fold(name) in (other or ()):
-                        hint = '; contexts go before the "|", and attributes after it'
-                    yield logic.Finding(
-                        rule, name, f'"{name}" is not declared in "{keyword}"{hint}', "error"
-                    )
+    if catalogue:
+        found += conflicts.empty_sides((r for r in every_rule if id(r) not in misspelt), catalogue)
+    found += [*logic.findings(every_rule, meanings), *slips.findings(rules, schema.settings)]
+    measured = []
+    if vocabulary and vocabulary.dataset.sources.ratings:
+        found += _strangers(rules, vocabulary)
+        measured = evidence.measure(rules.rules, vocabulary.dataset) if verdicts else []
+        found += evidence.contradictions(measured)
+    problems = [*problems, *(finding.located() for finding in found)]
+    return Findings(sorted(dict.fromkeys(problems), key=lambda p: (p.line, p.column)), measured)
 
 
-_NOT_CONTEXT = {
-    "user": "for one user's rules, start a section: [user ID]",
-    ITEM: 'an item goes after the "|", as in item=… ≻ others',
-}
-
-
-def _values(rule: Rule, schema: Schema) -> Iterator[logic.Finding]:
-    for _, members in mentions([rule]):
-        for said in (member_text(m) for m in members if isinstance(m, Range) and m.is_empty):
-            yield logic.Finding(rule, said, f"the range {said} is empty", "error")
-    for name, members in rule.on_items():
-        for said in _unknown(name, members, schema):
-            yield logic.Finding(rule, said, f"{said} means unknown, which no side can hold")
-    for condition in rule.conditions:
-        # ? and the paper's -1 are meant as unknown; NA may well be meant as Namibia.
-        for said in _unknown(condition.name, condition.members, schema):
-            if said not in ("?", "-1"):
-                yield logic.Finding(
-                    rule, said, f'{said} means unknown; write ?, or declare "unknown" without it'
-                )
-
-
-def _unknown(name: str, members: Iterable[Member], schema: Schema) -> list[str]:
-    return [member_text(m) for m in members if schema.member(fold(name), m) is None]
-
-
-def _slips(rule: Rule, settings: Settings) -> Iterator[logic.Finding]:
-    for name in (condition.name for condition in rule.conditions):
-        if fold(name) in _NOT_CONTEXT and fold(name) not in by_key(settings.context):
-            yield logic.Finding(rule, name, _NOT_CONTEXT[fold(name)], "error")
-    for comment in filter(None, (*rule.origin.inner_comments, rule.comment)):
-        if cut := re.search(r"\b[^\W\d]\w*\Z", rule.origin.text.rpartition(f"#{comment}")[0]):
-            yield logic.Finding(
-                rule, cut[0], f"the # after {cut[0]} starts a comment; quote a value with #"
-            )
-    if settings.method == "reorder" and rule.shift is not None:
-        yield logic.Finding(rule, "rating", "the reorder method leaves shifts out")
-
-
-def _located(finding: logic.Finding) -> Problem:
-    """At the first place in the rule where the finding's word stands."""
-    rule, word, message, severity = finding
-    text = rule.origin.text
-    found = re.search(rf"(?<!\w){re.escape(word)}(?!\w)", text) if word else None
-    at = found.start() if found else len(text) - len(text.lstrip())
-    above, column = text.count("\n", 0, at), at - text.rfind("\n", 0, at)
-    return Problem(
-        message, rule.file, rule.line + above, column, text.split("\n")[above], severity=severity
-    )
+def _strangers(rules: RuleSet, vocabulary: Vocabulary) -> Iterator[Finding]:
+    for section in rules.statements:
+        if isinstance(section, Section) and section.user and section.user not in vocabulary.users:
+            yield Finding(section, None, f'the ratings have no user "{section.user}"')

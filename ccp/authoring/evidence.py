@@ -3,28 +3,27 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ccp.arrays import Floats, Ints, ints
-from ccp.authoring.logic import Finding
+from ccp.authoring.findings import Finding
+from ccp.authoring.logic import span_of
+from ccp.authoring.slips import shift_span
 from ccp.dataset.dataset import Dataset
 from ccp.dataset.rows import Rows
 from ccp.dataset.schema import Schema
 from ccp.engine.scorer import Scorer
-from ccp.errors import did_you_mean, listed
-from ccp.language.printer import member_text, one_line
-from ccp.rules.ruleset import mentions
+from ccp.language.printer import one_line
+from ccp.mining.provenance import is_mined
 from ccp.rules.selectors import OTHERS, AllOf
 from ccp.rules.statements import Preference, Rule
-from ccp.rules.values import fold
 
 SUPPORTED, CONTRADICTED, TOO_LITTLE = "supported", "contradicted", "too little data"
 LEAST_RATINGS = 5
 CLAIMS_AT_ONCE = 32
-MOST_SUGGESTED_FROM = 2000
 
 
 class Evidence(NamedTuple):
@@ -49,10 +48,14 @@ class Evidence(NamedTuple):
 
 def measure(rules: Sequence[Rule], dataset: Dataset) -> list[Evidence]:
     history, schema = dataset.history.rated(), dataset.schema
+    if not history.size:
+        return []
     claims = [
         (rule, Rule(rule.conditions, part, rule.shift))
         for rule in rules
         for part in [[preference] for preference in rule.preferences] or [[]]
+        # A theme without a mean claims nothing of the typical user.
+        if not (part and part[0].deviation is not None and not part[0].strength)
     ]
     by_user: defaultdict[str | None, list[int]] = defaultdict(list)
     for place, (rule, _) in enumerate(claims):
@@ -133,52 +136,11 @@ def _slope(
     return round(slope, 6), (round(slope - margin, 6), round(slope + margin, 6))
 
 
-def findings(
-    rules: Sequence[Rule], verdicts: Sequence[Evidence], dataset: Dataset
-) -> Iterator[Finding]:
-    history, schema = dataset.history, dataset.schema
-    seen: defaultdict[str, dict[str, str]] = defaultdict(dict)
-    for column, value, spelled in (
-        *history.contexts.facts,
-        *history.items.facts,
-        *dataset.all_items[1].facts,
-    ):
-        seen[column][value] = spelled
-    users, misplaced = set(history.users), dataset.sources.misplaced(schema)
-    in_table = dataset.sources.ratings.table.names if dataset.sources.ratings else []
-    for rule in rules:
-        if rule.user is not None and rule.user not in users:
-            users.add(rule.user)
-            yield Finding(rule, "", f'the ratings have no user "{rule.user}"')
-        for name in (
-            condition.name for condition in rule.conditions if condition.name in misplaced
-        ):
-            yield Finding(rule, name, misplaced[name])
-        for name, members in mentions([rule]):
-            column = fold(name)
-            if column not in seen:
-                yield Finding(
-                    rule, name, f'the tables have no column "{name}"{did_you_mean(name, in_table)}'
-                )
-                continue
-            values = ((m, schema.member(column, m)) for m in members)
-            if lacking := [
-                str(m) for m, v in values if isinstance(v, str) and v not in seen[column]
-            ]:
-                near = (
-                    did_you_mean(lacking[0], seen[column].values())
-                    if len(seen[column]) <= MOST_SUGGESTED_FROM
-                    else ""
-                )
-                said = listed(map(member_text, lacking), "or", 5)
-                yield Finding(
-                    rule, member_text(lacking[0]), f"the tables have no {name} {said}{near}"
-                )
-    for verdict in verdicts:
-        if verdict.verdict == CONTRADICTED:
-            word = verdict.claim.preferences[0].attribute if verdict.claim.preferences else "rating"
+def contradictions(verdicts: Iterable[Evidence]) -> Iterator[Finding]:
+    """A mined rule is fitted beside the others, so a raw gap cannot refute it."""
+    for rule, claim, _, gap, _, verdict in verdicts:
+        if verdict == CONTRADICTED and not is_mined(rule):
+            span = span_of(rule, claim.preferences[0]) if claim.preferences else shift_span(rule)
             yield Finding(
-                verdict.rule,
-                word,
-                f"the ratings contradict this: the measured gap is {verdict.gap:+.2f}",
+                rule, span, f"the ratings contradict this: the measured gap is {gap:+.2f}"
             )

@@ -5,140 +5,185 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
-from itertools import combinations, pairwise
-from typing import Literal, NamedTuple, TypeAlias
+from itertools import pairwise
+from typing import Any, NamedTuple
 
-from ccp.dataset.schema import Schema
+from ccp.authoring.findings import Finding, line_of, member_span
+from ccp.authoring.meaning import Meanings, Sides, Values
 from ccp.errors import listed
-from ccp.language.printer import member_text
-from ccp.rules.membership import MemberIndex
-from ccp.rules.selectors import Member, Members, Range
-from ccp.rules.statements import Rule
-from ccp.rules.values import fold
-
-Values: TypeAlias = frozenset[Member]
+from ccp.language.printer import member_text, selector_text
+from ccp.rules.membership import common, shared
+from ccp.rules.selectors import Range, Selector, Span
+from ccp.rules.statements import Constraint, Preference, Rule
+from ccp.rules.values import ITEM, fold
 
 # Each search for a cycle takes a pass over one context's rules.
 MOST_CYCLES = 20
 
 
-class Finding(NamedTuple):
-    """`word` is the part of the rule to point at."""
-
+class _Order(NamedTuple):
     rule: Rule
-    word: str
-    message: str
-    severity: Literal["error", "warning"] = "warning"
+    preference: Preference
+    sides: Sides
 
 
-def findings(rules: Sequence[Rule], schema: Schema) -> Iterator[Finding]:
-    def values(name: str, members: Members) -> Values:
-        column = fold(name)
-        return frozenset(schema.member(column, m) for m in members)
+class _Step(NamedTuple):
+    """Between two neighbouring sides of the order at this place."""
 
+    order: int
+    step: int
+
+
+def findings(rules: Iterable[Rule], meanings: Meanings) -> Iterator[Finding]:
     first_said: dict[object, Rule] = {}
-    rankings: defaultdict[object, list[tuple[Rule, list[Values]]]] = defaultdict(list)
+    orders: defaultdict[object, list[_Order]] = defaultdict(list)
     for rule in rules:
-        conditions = [(fold(c.name), values(c.name, c.members)) for c in rule.conditions]
-        yield from _impossible(rule, conditions)
-        situation = rule.user, frozenset(conditions)
-        said = [
-            (fold(p.attribute), tuple(values(p.attribute, s) for s in p.sides if type(s) is tuple))
-            for p in rule.preferences
-        ]
-        parts: list[object] = [*said] or ["shift"]
-        repeats = [first_said[situation, p] for p in parts if (situation, p) in first_said]
-        if repeats or len(set(said)) < len(said):
-            where = _line(repeats[0]) if repeats else "itself"
-            yield Finding(rule, "", f"this rule duplicates {where}; both count, and add up")
-        for part in parts:
-            first_said.setdefault((situation, part), rule)
-        for preference, (column, sides) in zip(rule.preferences, said, strict=True):
-            if shared := _on_two_sides(sides):
-                text = member_text(shared[0])
-                yield Finding(
-                    rule,
-                    text,
-                    f"{preference.attribute} {text} is on both sides, and gets their mean",
-                )
+        if len(rule.conditions) > 1:
+            on_context = [c for c in rule.conditions if not rule.history_attribute(c)]
+            yield from impossible_conditions(rule, on_context, meanings)
+        situation = rule.user, rule.ranking, meanings.conditions(rule.conditions, rule.ranking)
+        if not rule.preferences:
+            if situation in first_said:
+                yield _duplicate(rule, None, first_said[situation])
+            first_said.setdefault(situation, rule)
+        for preference in rule.preferences:
+            over, sides = meanings.sides(preference)
+            claim = situation, over, sides, preference.deviation is None
+            if claim in first_said:
+                yield _duplicate(rule, preference, first_said[claim])
+            first_said.setdefault(claim, rule)
+            if type(over) is str:
+                twice = _on_two_sides(rule, preference, sides, meanings)
             else:
-                rankings[situation, column].append((rule, list(sides)))
-    for ranking in rankings.values():
-        if len(ranking) > 1:
-            yield from _cycles(ranking)
+                twice = _joined_twice(rule, preference, sides)
+                for side in preference.sides:
+                    yield from impossible_items(rule, getattr(side, "selectors", ()), meanings)
+            if twice:
+                yield twice
+            # Users differ on a theme, so it claims no order.
+            elif preference.deviation is None:
+                orders[situation, over].append(_Order(rule, preference, sides))
+    for group in orders.values():
+        if len(group) > 1:
+            yield from _cycles(group)
 
 
-def _common(a: Iterable[Member], b: Values) -> Iterator[Member]:
-    """What both hold, as values and ranges."""
-    ranges = [member for member in b if isinstance(member, Range)]
-    index = MemberIndex(b)
-    for member in a:
-        if isinstance(member, Range):
-            span = MemberIndex([member])
-            yield from (value for value in b if isinstance(value, str) and span.holds(value))
-            yield from (both for other in ranges if not (both := _overlap(member, other)).is_empty)
-        elif isinstance(member, str | None) and index.holds(member):
-            yield member
+def span_of(rule: Rule, preference: Preference | None) -> Span | None:
+    """The preference, if it is only one of its rule's."""
+    if not (preference and preference.spans and len(rule.preferences) > 1):
+        return None
+    return Span(preference.spans[0].start, preference.spans[-1].end)
 
 
-def _overlap(a: Range, b: Range) -> Range:
-    low = max((end for end in (a.low, b.low) if end is not None), default=None)
-    ends = [(span.high, span.includes_high) for span in (a, b) if span.high is not None]
-    return Range(low, *min(ends)) if ends else Range(low)
+def _duplicate(rule: Rule, preference: Preference | None, first: Rule) -> Finding:
+    where = "itself" if first is rule else line_of(first)
+    message = f"this rule duplicates {where}; both count, and add up"
+    return Finding(rule, span_of(rule, preference), message)
 
 
-def _on_two_sides(sides: Sequence[Values]) -> list[Member]:
-    shared = (
-        member for a, b in combinations(sides, 2) for member in _common(a, b) if member is not None
-    )
-    return sorted(shared, key=member_text)
+def impossible_conditions(
+    statement: Rule | Constraint, conditions: Sequence[Selector], meanings: Meanings
+) -> Iterator[Finding]:
+    for condition in _exclusive(conditions, meanings):
+        message = f'the conditions on "{condition.name}" can never hold together'
+        yield Finding(statement, condition.span, message, "error")
 
 
-def _impossible(rule: Rule, conditions: Sequence[tuple[str, Values]]) -> Iterator[Finding]:
+def impossible_items(
+    statement: Rule | Constraint, selectors: Sequence[Selector], meanings: Meanings
+) -> Iterator[Finding]:
+    for selector in _exclusive([s for s in selectors if is_single(s)], meanings):
+        message = (
+            f'no item can meet every selector on "{selector.name}"; for "or", list them in one set'
+        )
+        yield Finding(statement, selector.span, message)
+
+
+def is_single(selector: Selector) -> bool:
+    """Whether it is over an id or a quantity, of which an item has one. It may have two genres."""
+    types = set(map(type, selector.members))
+    return types == {Range} or (types == {str} and fold(selector.name) == ITEM)
+
+
+def _exclusive(selectors: Sequence[Selector], meanings: Meanings) -> Iterator[Selector]:
+    """Those that leave no value, given the earlier ones on their column."""
     possible: dict[str, Values] = {}
-    for condition, (column, values) in zip(rule.conditions, conditions, strict=True):
+    for selector in selectors:
+        column, values = meanings.term(selector.name, selector.members)
         before = possible.get(column)
-        possible[column] = values if before is None else frozenset(_common(before, values))
+        possible[column] = values if before is None else frozenset(common(before, values))
         if before and not possible[column]:
-            message = f'the conditions on "{condition.name}" can never hold together'
-            yield Finding(rule, condition.name, message, "error")
+            yield selector
 
 
-def _cycles(ranking: Sequence[tuple[Rule, list[Values]]]) -> Iterator[Finding]:
+def _on_two_sides(
+    rule: Rule, preference: Preference, sides: Any, meanings: Meanings
+) -> Finding | None:
+    if not shared(sides):
+        return None
+    # Again in the order of the text, so that the first such value is the one to be named.
+    name = preference.attribute
+    typed = [
+        [m for _, members in preference.parts(side) for m in members] for side in preference.sides
+    ]
+    values = [[next(iter(meanings.term(name, (m,))[1])) for m in side] for side in typed]
+    side, value = shared(values) or (0, None)
+    place = values[side].index(value)
+    span = member_span(rule, preference.spans[side], place) if preference.spans else None
+    fault = (
+        "is partly on both sides, and that part"
+        if isinstance(value, Range)
+        else "is on both sides, and"
+    )
+    return Finding(rule, span, f"{name} {member_text(typed[side][place])} {fault} gets their mean")
+
+
+def _joined_twice(rule: Rule, preference: Preference, sides: Sides) -> Finding | None:
+    first_place: dict[object, int] = {}
+    for place, side in enumerate(sides):
+        if first_place.setdefault(side, place) != place:
+            span = preference.spans[place] if preference.spans else None
+            return Finding(rule, span, "these items are on both sides, and get their mean")
+    return None
+
+
+def _cycles(orders: Sequence[_Order]) -> Iterator[Finding]:
     """Values point to a step between two sides, and the step to the values below it."""
-    above: defaultdict[object, list[object]] = defaultdict(list)
-    for place, (_, sides) in enumerate(ranking):
-        for step, (better, worse) in enumerate(pairwise(sides)):
-            above[place, step] += sorted(map(member_text, better)) or ["others"]
-            for value in sorted(map(member_text, worse)) or ["others"]:
-                above[value].append((place, step))
+    above: defaultdict[str | _Step, list[str | _Step]] = defaultdict(list)
+    for place, order in enumerate(orders):
+        for step, (better, worse) in enumerate(pairwise(map(_labels, order.sides))):
+            above[_Step(place, step)] += better
+            for value in worse:
+                above[value].append(_Step(place, step))
     for _ in range(MOST_CYCLES):
         if not (cycle := _cycle(above)):
             return
-        steps = sorted({node for node in cycle if isinstance(node, tuple)})
-        *earlier, last = {
-            id(rule): rule for rule in (ranking[place][0] for place, _ in steps)
-        }.values()
+        *earlier, last = sorted({node.order for node in cycle if isinstance(node, _Step)})
+        rule, preference, sides = orders[last]
         values = [node for node in cycle[1:] if isinstance(node, str)]
         verb = "contradicts" if len(values) == 2 else "forms a cycle with"
-        others = listed(map(_line, earlier)) or "itself"
-        yield Finding(
-            last,
-            "",
-            f"this rule {verb} {others} in the same context: {' ≻ '.join([*values, values[0]])}",
-        )
-        place = steps[-1][0]
-        for step in range(len(ranking[place][1]) - 1):
-            above[place, step] = []
+        rules = (orders[place].rule for place in earlier)
+        others = listed(dict.fromkeys(line_of(other) for other in rules if other is not rule))
+        chain = " ≻ ".join([*values, values[0]])
+        message = f"this rule {verb} {others or 'itself'} in the same context: {chain}"
+        yield Finding(rule, span_of(rule, preference), message)
+        for step in range(len(sides) - 1):
+            above[_Step(last, step)] = []
 
 
-def _cycle(above: dict[object, list[object]]) -> list[object]:
+def _labels(side: frozenset[Any]) -> list[str]:
+    """A text for each value of a plain side, and one for a whole joined side."""
+    if not side:
+        return ["others"]
+    if type(next(iter(side))) is not tuple:
+        return sorted(map(member_text, side))
+    terms = (Selector(column, sorted(values, key=member_text)) for column, values in side)
+    return [f"({' ∧ '.join(sorted(map(selector_text, terms)))})"]
+
+
+def _cycle(above: dict[str | _Step, list[str | _Step]]) -> list[str | _Step]:
     try:
         TopologicalSorter(above).prepare()
     except CycleError as error:
         return list(error.args[1])
     return []
-
-
-def _line(rule: Rule) -> str:
-    return f"line {rule.line}" if rule.line else "an earlier rule"

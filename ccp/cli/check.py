@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @o.ratings
 @o.tables
 def command(rules: str, strict: bool, form: str, **options: Any) -> bool:
-    """Find mistakes in rules, and ask the ratings about them."""
+    """Find mistakes in rules, and ask the tables about them."""
     from ccp.authoring.check import check
     from ccp.io import files
 
@@ -28,14 +28,7 @@ def command(rules: str, strict: bool, form: str, **options: Any) -> bool:
     with output.working("Checking"):
         found = check(files.read_text(rules), file=files.display_name(rules), **options)
     if form == "json":
-        problems = [problem._asdict() for problem in found.problems]
-        output.write_json(
-            {
-                "ok": not found.fails(strict),
-                "problems": problems,
-                "evidence": [e.to_dict() for e in found.evidence],
-            }
-        )
+        output.write_json({"ok": not found.fails(strict), **found.to_dict()})
     else:
         output.write_lines(_verdicts(found.evidence))
         sys.stderr.write("".join(f"{problem}\n" for problem in found.problems))

@@ -11,6 +11,7 @@ from lark.utils import TextSlice
 
 from ccp.errors import FileError, Problem, RuleError
 from ccp.io import files
+from ccp.language.spans import comments_in, within_line
 from ccp.language.syntax import (
     Constrained,
     Declared,
@@ -42,7 +43,6 @@ _HEADER_START = re.compile(r"\n[ \t\xa0]*(?=\[)")
 _NEXT_STATEMENT = re.compile(r"\n(?![ \t]*(?:[∧|≻#\n]|(?:and|over)\b))(?<!,\n)", re.IGNORECASE)
 _WORD = re.compile(r'"[^"\n]*"|\w+|[^\s#]')
 _CONSTRAINT_WORD = re.compile("never|only|first")
-_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*"|#(.*)')
 
 
 def parse(
@@ -93,7 +93,7 @@ class _Reader:
         try:
             return RuleSet(self.statements)
         except RuleError as error:
-            self.problems += error.problems
+            self.problems += map(_over_its_line, error.problems)
             faulty = {problem.line for problem in error.problems}
             return RuleSet(s for s in self.statements if s.line not in faulty)
 
@@ -189,7 +189,7 @@ class _Reader:
 
     def _add(self, node: Any, start: int, line: int, end: int, rest: str) -> None:
         text = self.text[start:end]
-        inner = (m[1].rstrip() for m in _COMMENT.finditer(text) if m[1] is not None)
+        inner = (found[1].rstrip() for found in comments_in(text))
         origin = Origin(self.file, line, text + rest, tuple(inner) if "#" in text else ())
         try:
             self.statements.append(self._build(node, start, comment=_comment(rest), origin=origin))
@@ -248,12 +248,17 @@ class _Reader:
         return Preference(attribute, sides, ranked.strength, ranked.deviation, spans=spans)
 
 
+def _over_its_line(problem: Problem) -> Problem:
+    start, end = within_line(problem.snippet, Span(0, len(problem.snippet)))
+    return problem._replace(column=start + 1, length=end - start)
+
+
 def _may_constrain(section: str) -> bool:
     """Whether a line has a constraint's word outside its comment."""
     text = section.lower()
     for word in _CONSTRAINT_WORD.finditer(text):
         before = text[text.rfind("\n", 0, word.start()) + 1 : word.start()]
-        if all(found[1] is None for found in _COMMENT.finditer(before)):
+        if not any(comments_in(before)):
             return True
     return False
 

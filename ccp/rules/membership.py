@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from decimal import Decimal
-from itertools import accumulate
+from functools import partial
+from itertools import accumulate, product
 
 from ccp.rules.selectors import Member, Range
 from ccp.rules.values import amount
@@ -45,3 +46,51 @@ def _low(span: Range) -> Decimal:
 
 def _high(span: Range) -> Decimal:
     return _INFINITY if span.high is None else span.high
+
+
+def overlap(one: Range, other: Range) -> Range:
+    """The numbers that both hold. It may be empty."""
+    low = max((end for end in (one.low, other.low) if end is not None), default=None)
+    first_to_end = min(one, other, key=_reach)
+    return Range(low, first_to_end.high, first_to_end.includes_high)
+
+
+def common(one: Collection[Member], other: Collection[Member]) -> set[Member]:
+    """What both hold, as values and ranges."""
+    found: set[Member] = set()
+    for some, rest in (one, other), (other, one):
+        index = MemberIndex(rest)
+        found.update(m for m in some if isinstance(m, str | None) and index.holds(m))
+    ranges = ([m for m in members if isinstance(m, Range)] for members in (one, other))
+    return found | {both for pair in product(*ranges) if not (both := overlap(*pair)).is_empty}
+
+
+def covers(outer: Collection[Member], inner: Collection[Member]) -> bool:
+    """Whether `outer` holds each value of `inner`, and each of its ranges within one range."""
+    return common(outer, inner).issuperset(inner)
+
+
+def shared(sets: Sequence[Collection[Member]]) -> tuple[int, Member] | None:
+    """A value or range that two of the sets hold, with the place of a set that lists it."""
+    place_of: dict[Member, int] = {}
+    for place, members in enumerate(sets):
+        for member in members:
+            if place_of.setdefault(member, place) != place and member is not None:
+                return place, member
+    if Range not in set(map(type, place_of)):
+        return None
+    ranges = sorted((m for m in place_of if isinstance(m, Range)), key=_low)
+    for furthest, span in zip(
+        accumulate(ranges, partial(max, key=_reach)), ranges[1:], strict=False
+    ):
+        if place_of[span] != place_of[furthest] and not overlap(span, furthest).is_empty:
+            return place_of[span], span
+    index = MemberIndex(ranges)
+    for member, place in place_of.items():
+        if isinstance(member, str) and any(place_of[r] != place for r in index.holding(member)):
+            return place, member
+    return None
+
+
+def _reach(span: Range) -> tuple[Decimal, bool]:
+    return _high(span), span.includes_high
