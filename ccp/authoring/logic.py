@@ -9,9 +9,9 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from ccp.authoring.findings import Finding, line_of, member_span
-from ccp.authoring.meaning import Meanings, Sides, Values
+from ccp.authoring.meaning import Meanings, Sides, Values, side_text
 from ccp.errors import listed
-from ccp.language.printer import member_text, selector_text
+from ccp.language.printer import member_text
 from ccp.rules.membership import common, shared
 from ccp.rules.selectors import Range, Selector, Span
 from ccp.rules.statements import Constraint, Preference, Rule
@@ -177,8 +177,7 @@ def _labels(side: frozenset[Any]) -> list[str]:
         return ["others"]
     if type(next(iter(side))) is not tuple:
         return sorted(map(member_text, side))
-    terms = (Selector(column, sorted(values, key=member_text)) for column, values in side)
-    return [f"({' ∧ '.join(sorted(map(selector_text, terms)))})"]
+    return [side_text(side)]
 
 
 def _cycle(above: dict[str | _Step, list[str | _Step]]) -> list[str | _Step]:

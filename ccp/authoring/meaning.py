@@ -7,6 +7,7 @@ from functools import cache
 from typing import TypeAlias
 
 from ccp.dataset.schema import Schema
+from ccp.language.printer import member_text, selector_text
 from ccp.rules.selectors import AllOf, Member, Members, Selector, Variable, VariableRange
 from ccp.rules.statements import AFTER, Preference
 from ccp.rules.values import ITEM, fold
@@ -54,6 +55,12 @@ class Meanings:
         if (column := fold(name)) == ITEM:
             return column, tuple(map(frozenset, sides))  # type: ignore[arg-type]
         return column, tuple([self.term(name, side)[1] for side in sides])
+
+
+def side_text(side: Terms) -> str:
+    """A joined side."""
+    selectors = (Selector(column, sorted(values, key=member_text)) for column, values in side)
+    return f"({' ∧ '.join(sorted(map(selector_text, selectors)))})"
 
 
 def _folded(member: Member) -> Member:

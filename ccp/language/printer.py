@@ -16,6 +16,7 @@ from ccp.rules.values import canonical
 
 WIDTH = 80
 INDENT = "    "
+MOST_SIDES = 6
 
 _BARE = re.compile(r"-?[0-9]+(\.[0-9]+)?|\w+|[^\W\d]\w*([-/]\w+)+|after\.\w+")
 _RESERVED = {"and", "in", "over", "by", "others"}
@@ -56,7 +57,7 @@ def save(rules: RuleSet, path: files.PathLike, *, ascii: bool = False) -> None:
 
 
 def one_line(statement: Statement, *, most: int | None = None) -> str:
-    """A statement without its comment. `most` shortens long sets, for display only."""
+    """A statement without its comment. `most` shortens long sets and chains, for display only."""
     return " ".join(_flat(_clauses(statement, _SYMBOLS, most))).replace(_BREAK, "")
 
 
@@ -125,7 +126,12 @@ def _side(parts: list[tuple[str, Members]], signs: _Signs, most: int | None) -> 
 
 
 def _preference(preference: Preference, signs: _Signs, most: int | None) -> list[str]:
-    first, *rest = (_side(preference.parts(side), signs, most) for side in preference.sides)
+    sides = preference.sides
+    is_cut = most is not None and len(sides) > MOST_SIDES
+    shown = (*sides[:2], sides[-1]) if is_cut else sides
+    first, *rest = (_side(preference.parts(side), signs, most) for side in shown)
+    if is_cut:
+        rest.insert(1, f"… {len(sides) - len(shown):,} more sides")
     parts = [first, *(f"{signs.over} {side}" for side in rest)]
     if preference.deviation is not None:
         mean = canonical(preference.strength) if preference.strength else ""
