@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ccp.arrays import Floats, Ints, Ragged, combine, ints, run_starts
-from ccp.dataset.ratings import ids
+from ccp.dataset.ids import ids
 from ccp.dataset.schema import Schema
 from ccp.io import names
 from ccp.io.table import Cell, Column, Table, text

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ccp.arrays import Floats
+from ccp.dataset.ids import ids as ids
 from ccp.dataset.schema import Schema
 from ccp.errors import TableError, closest, counted, listed
 from ccp.io import names
@@ -18,8 +19,6 @@ from ccp.rules.statements import MAX_POINTS
 from ccp.rules.values import DEFAULT_UNKNOWN, amount, canonical, fold, key, number, ungrouped
 
 _NO_RATING = {"", "?", "-", "--", "–", "—", "none", "#n/a", "n.a.", *map(fold, DEFAULT_UNKNOWN)}
-_ROUNDED_ID = re.compile(r"\d\.\d{1,14}E\+1[1-9]|\d(\.\d+)?e\+(1[6-9]|[2-9]\d)")
-_LARGEST_EXACT_FLOAT = 2**53
 
 
 class Ratings(NamedTuple):
@@ -63,16 +62,6 @@ def rating_value(written: str, settings: Settings) -> float:
             + ("; if it is right, widen the scale declaration" if settings.scale else "")
         )
     return float(value)
-
-
-def ids(table: Table, column: Column) -> Column:
-    for cell, written in enumerate(column.cells):
-        original = column.original(cell)
-        too_large = isinstance(original, float) and abs(original) > _LARGEST_EXACT_FLOAT
-        if too_large or ("+" in written and _ROUNDED_ID.fullmatch(str(written))):
-            cause = f"the id {written} has lost digits as a float; store ids as text"
-            raise table.fault(column, cell, cause)
-    return column.as_ids()
 
 
 def count_value(written: str) -> float:

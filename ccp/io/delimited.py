@@ -7,63 +7,91 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from ccp.arrays import Ints, ints
 from ccp.errors import TableError
-from ccp.io import header
+from ccp.io import files, header
 from ccp.io.frames import encode
 from ccp.io.numbers import with_plain_numbers
-from ccp.io.table import Table, refuse_too_wide
+from ccp.io.table import Column, Table, refuse_too_wide
 
-SEPARATORS = (",", "\t", ";", "::", "|")
-SAMPLE = 1 << 17
+SEPARATORS = (",", "\t", ";", "::", "|", " ")
+_OFTEN_IN_VALUES = ",;"
+SAMPLE_LINES, MAX_SAMPLE = 500, 4 * files.MEGABYTE
 # Polars takes one character as a separator.
 _UNIT_SEPARATOR = "\x1f"
+
+# By default, the module refuses a cell of more than 128 KB.
+csv.field_size_limit(max(csv.field_size_limit(), files.MAX_TEXT_BYTES))
 
 
 def read(text: str, name: str, options: header.Options) -> Table:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    separator = max(SEPARATORS, key=lambda s: _fit(text[:SAMPLE], s, options))
+    sample = _sample(text)
+    separator = max(SEPARATORS, key=lambda s: _fit(sample, s, options))
     text, separator = _one_character(text, separator)
     if '"' in text:
-        text = _without_padding(text, separator)
-    top = list(islice(_records(text[:SAMPLE], separator), header.ROWS_SEARCHED))
+        text = _without_padding(_with_doubled_quotes(text, separator), separator)
+    top = list(islice(_records(_sample(text), separator), header.ROWS_SEARCHED))
     names, above = header.locate([cells for cells, _ in top], options, name)
     refuse_too_wide(len(names), name)
     skipped = top[above - 1][1] if above else 0
     try:
         frame = _parse(text, separator, len(names), skipped)
     except pl.exceptions.PolarsError:
-        text = _rewritten(text, separator, len(names), skipped, name)
+        text = _mended(text, separator, len(names), skipped, name)
         frame = _parse(text, separator, len(names), skipped)
     lines = np.arange(frame.height) + skipped + 1
-    if '"' in text:
-        breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
-        within = frame.select(breaks).to_series().to_numpy().astype(np.intp)
-        lines += within.cumsum() - within
-        for row in within.nonzero()[0].tolist():
-            _refuse_swallowed_rows(frame.row(row), separator, f"{name}, line {lines[row]}")
     columns, notes = with_plain_numbers(encode(frame, names), separator)
-    return Table(name, columns, lines, notes=[f"{name}: {note}" for note in notes])
+    notes = [f"{name}: {note}" for note in notes]
+    if '"' in text:
+        breaks = np.sum([_line_breaks(column) for column in columns], axis=0)
+        lines += breaks.cumsum() - breaks
+        if (row := _swallowing_row(columns, separator)) is not None:
+            notes.append(f"{name}, line {lines[row]}: a quote seems to take in the rows below it")
+    return Table(name, columns, lines, notes=notes)
 
 
-def _refuse_swallowed_rows(cells: Sequence[str | None], separator: str, place: str) -> None:
-    """A quote in one row and another further down make one cell of all that lies between."""
-    for cell in filter(None, cells):
-        inner = cell.split("\n")[1:]
-        if inner and all(
-            line.count(separator) >= len(cells) - 2 > 0 for line in inner[:-1] or inner
-        ):
-            raise TableError(f"{place}: a quote is not closed, and takes in the rows below it")
+def _sample(text: str) -> str:
+    lines = text[:MAX_SAMPLE].split("\n", SAMPLE_LINES)
+    return "\n".join(lines[:SAMPLE_LINES])
+
+
+def _line_breaks(column: Column) -> Ints:
+    return ints(str(cell).count("\n") for cell in column.cells)[column.codes]
+
+
+def _swallowing_row(columns: Sequence[Column], separator: str) -> int | None:
+    """A stray quote in one row and another further down make one cell of all that lies between."""
+    for column in columns:
+        for code, cell in enumerate(map(str, column.cells)):
+            inner = cell.split("\n")[1:]
+            if {line.count(separator) for line in inner[:-1] or inner} == {len(columns) - 1}:
+                return int((column.codes == code).argmax())
+    return None
 
 
 def _one_character(text: str, separator: str) -> tuple[str, str]:
-    if len(separator) == 1:
-        return text, separator
-    return text.replace(separator, _UNIT_SEPARATOR), _UNIT_SEPARATOR
+    if separator == "::":
+        return text.replace(separator, _UNIT_SEPARATOR), _UNIT_SEPARATOR
+    if separator == " ":
+        # Columns may be aligned with runs of spaces; those within quotes are part of a value.
+        parts = text.split('"')
+        outside = re.sub(r" *\n *", "\n", '"'.join(parts[::2]).strip(" "))
+        parts[::2] = re.sub(" +", _UNIT_SEPARATOR, outside).split('"')
+        return '"'.join(parts), _UNIT_SEPARATOR
+    return text, separator
+
+
+def _with_doubled_quotes(text: str, separator: str) -> str:
+    """Some programs put a backslash before a quote. In valid CSV, no word can follow the two."""
+    is_escaped = separator in _OFTEN_IN_VALUES and '\\"' in text and re.search(r'\\"\w', text)
+    return text.replace('\\"', '""') if is_escaped else text
 
 
 def _without_padding(text: str, separator: str) -> str:
@@ -74,9 +102,18 @@ def _without_padding(text: str, separator: str) -> str:
     return re.sub(f'(?<!{edge}) *+("(?:[^"]++|"")*+") *+(?!{edge})', r"\1", text)
 
 
-def _fit(sample: str, separator: str, options: header.Options) -> tuple[int, int, int]:
-    top = islice(_records(*_one_character(sample, separator)), header.ROWS_SEARCHED)
-    return header.guess([cells for cells, _ in top], options)[:3]
+def _fit(sample: str, separator: str, options: header.Options) -> tuple[int, ...]:
+    records = islice(_records(*_one_character(sample, separator)), header.ROWS_SEARCHED)
+    rows = [cells for cells, _ in records]
+    known_names, regular_rows, width, row = header.guess(rows, options)
+    if separator != " " or not rows:
+        return known_names, regular_rows, width
+    # Names and values hold spaces too, so these must part every row alike, and lose any tie.
+    names, below = rows[row], rows[row + 1 :]
+    is_regular = all(len(cells) == len(names) for cells in below if cells)
+    is_header = len(names) > 1 and (known_names > 1 or not any(rows[:row]))
+    fits = is_header and (is_regular or header.has_row_numbers(names, below))
+    return (known_names, 1, 0) if fits else (0, 0, 0)
 
 
 def _records(text: str, separator: str) -> Iterator[tuple[list[str], int]]:
@@ -95,11 +132,21 @@ def _parse(text: str, separator: str, width: int, skipped: int) -> pl.DataFrame:
     return pl.read_csv(data, separator=separator, infer_schema=False)
 
 
-def _rewritten(text: str, separator: str, width: int, skipped: int, name: str) -> str:
+def _mended(text: str, separator: str, width: int, skipped: int, name: str) -> str:
     """The text without what Polars refuses and is harmless, or an error that names the line."""
+    try:
+        return _rewritten(text, separator, width, skipped, name, csv.QUOTE_MINIMAL)
+    except TableError:
+        if separator in _OFTEN_IN_VALUES:
+            raise
+    # Where values never hold the separator, many programs quote nothing.
+    return _rewritten(text, separator, width, skipped, name, csv.QUOTE_NONE)
+
+
+def _rewritten(text: str, separator: str, width: int, skipped: int, name: str, quoting: Any) -> str:
     stream, clean = io.StringIO(text), io.StringIO()
     clean.writelines(islice(stream, skipped))
-    reader = csv.reader(stream, delimiter=separator, strict=True)
+    reader = csv.reader(stream, delimiter=separator, strict=True, quoting=quoting)
     writer = csv.writer(clean, delimiter=separator, lineterminator="\n")
     line = skipped + 1
     try:

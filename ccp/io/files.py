@@ -51,11 +51,11 @@ def read_bytes(path: PathLike, limit: int) -> bytes:
     name = display_name(path)
     try:
         if path == "-":
-            data = _read_at_most(sys.stdin.buffer, limit, name)
+            data = read_at_most(sys.stdin.buffer, limit, name)
         else:
             refuse_past(Path(path).stat().st_size, limit, name)
             with Path(path).open("rb") as stream:
-                data = _read_at_most(stream, limit, name)
+                data = read_at_most(stream, limit, name)
     except IsADirectoryError:
         raise FileError(f"{name} is a folder, not a file") from None
     except OSError as error:
@@ -68,12 +68,12 @@ def _unpack(data: bytes, limit: int, name: str) -> bytes:
     import zlib
 
     try:
-        return _read_at_most(gzip.GzipFile(fileobj=BytesIO(data)), limit, name)
+        return read_at_most(gzip.GzipFile(fileobj=BytesIO(data)), limit, name)
     except (OSError, EOFError, zlib.error) as error:
         raise FileError(f"{name} is a damaged gzip file: {error}") from None
 
 
-def _read_at_most(stream: IO[bytes] | BufferedIOBase, limit: int, name: str) -> bytes:
+def read_at_most(stream: IO[bytes] | BufferedIOBase, limit: int, name: str) -> bytes:
     parts, size = [], 0
     while part := stream.read(64 * MEGABYTE):
         size += len(part)
@@ -88,7 +88,11 @@ def refuse_past(size: int, limit: int, name: str) -> None:
 
 
 def decode(data: bytes, name: str, encoding: str | None = None, usual: str | None = None) -> str:
-    """In `encoding`; without one, as Unicode or else in the `usual` encoding."""
+    return decoded(data, name, encoding, usual)[0]
+
+
+def decoded(data: bytes, name: str, encoding: str | None, usual: str | None) -> tuple[str, str]:
+    """The text, and the encoding taken: `encoding`, or else Unicode, or else the `usual` one."""
     from charset_normalizer import from_bytes
 
     # No text is too odd to be UTF-8: by default the library takes ∧ ∈ ≻ for a sign of damage.
@@ -111,7 +115,7 @@ def decode(data: bytes, name: str, encoding: str | None = None, usual: str | Non
         raise FileError(f"cannot read {name} {cause}") from None
     if "\0" in text:
         raise FileError(f"{name} is not text, or is UTF-16 without a byte-order mark")
-    return text.removeprefix("\ufeff")
+    return text.removeprefix("\ufeff"), codecs.lookup(encoding or matches[0].encoding).name
 
 
 def refuse_mixed_encodings(data: bytes, name: str) -> None:

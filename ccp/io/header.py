@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ccp.errors import TableError, option, printable
 from ccp.io.names import role_of
+from ccp.io.table import MAX_COLUMNS
 from ccp.rules.values import canonical, key, number
 
 ROWS_SEARCHED = 50
@@ -40,6 +41,7 @@ class Header(NamedTuple):
 
 def guess(rows: Sequence[Sequence[str]], options: Options) -> Header:
     """The first row with known names; failing that, the first as wide as most rows."""
+    rows = _without_empty_ends(rows)
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     widths = Counter(len(row) for row, count in zip(rows, filled, strict=True) if count)
     if not widths:
@@ -65,8 +67,24 @@ def guess(rows: Sequence[Sequence[str]], options: Options) -> Header:
     return Header(0, regular if width > 1 else 0, width, full[0] if full else 0)
 
 
+def _without_empty_ends(rows: Sequence[Sequence[str]]) -> list[Sequence[str]]:
+    """A separator at the end of each row, or of the header alone, makes no column."""
+    rows = [row[: MAX_COLUMNS + 1] for row in rows]
+    ends = (place for row in rows for place, cell in enumerate(row, 1) if cell.strip())
+    end = max(ends, default=0)
+    return [row[:end] for row in rows]
+
+
 def _has_numbers(row: Sequence[str]) -> bool:
     return any(number(canonical(cell)) is not None for cell in row)
+
+
+def has_row_numbers(names: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """R writes the number of each row before it, and no name above that."""
+    return len(below) > 1 and all(
+        len(row) == len(names) + 1 and row[0] == str(place) and row[-1]
+        for place, row in enumerate(below, 1)
+    )
 
 
 def locate(rows: Sequence[Sequence[str]], options: Options, name: str) -> tuple[list[str], int]:
@@ -76,12 +94,13 @@ def locate(rows: Sequence[Sequence[str]], options: Options, name: str) -> tuple[
         raise TableError(f"{name} is empty")
     cells = list(rows[found.row])
     if found.known_names or not (_has_numbers(cells) or options.header):
-        return cells, found.row + 1
-    if options.header and len(options.header) == len(cells):
+        is_numbered = has_row_numbers(cells, rows[found.row + 1 :])
+        return ["", *cells] if is_numbered else cells, found.row + 1
+    if options.header and found.width <= len(options.header) <= len(cells):
         return list(options.header), found.row
     shown = printable(", ".join(cells)[:60])
     raise TableError(
         f"{name}, line {found.row + 1}: there is no header above the data ({shown}). Name its "
-        f"{len(cells)} columns in order, as in {option('columns', 'user,item,rating')}, "
+        f"{found.width} columns in order, as in {option('columns', 'user,item,rating')}, "
         f"or for a side table, {name}#item,genre"
     )

@@ -26,16 +26,24 @@ def looks_like_json(text: str) -> bool:
     return bool(_START.match(text))
 
 
-def read(text: str, name: str) -> Document:
+def read(text: str, name: str, most: int | None = None) -> Document:
+    """Reading stops at one record more than `most`, which is enough to refuse the text."""
     values, lines = [], []
     line, counted, position = 1, 0, _skip(text, 0)
+    # A list is read element by element, so that each has its line.
+    if is_list := text.startswith("[", position):
+        position = _skip(text, position + 1)
     try:
-        while position < len(text):
+        while position < len(text) and not (is_list and text[position] == "]"):
             line, counted = line + text.count("\n", counted, position), position
             value, end = _DECODER.raw_decode(text, position)
             values.append(value)
             lines.append(line)
-            position = _skip(text, end)
+            if most is not None and len(values) > most:
+                return Document(values, lines, single=False)
+            position = _past_comma(text, _skip(text, end)) if is_list else _skip(text, end)
+        if is_list and text[position:].rstrip() != "]":
+            raise json.JSONDecodeError("expecting the end of the list and the file", text, position)
     except json.JSONDecodeError as error:
         place = f"{name}, line {error.lineno}, column {error.colno}"
         raise QueryError(f"{place}: broken JSON: {error.msg.lower()}") from None
@@ -45,11 +53,10 @@ def read(text: str, name: str) -> Document:
         raise QueryError(f"{name}, line {line}: a number is too large") from None
     except ValueError as error:
         raise QueryError(f"{name}, line {line}: {str(error).split(';')[0]}") from None
-    if not values:
+    if not (values or is_list):
         raise QueryError(f"{name} is empty")
-    if len(values) == 1 and isinstance(values[0], list):
-        return Document(values[0], list(range(1, len(values[0]) + 1)), single=False)
-    return Document(values, lines, single=len(values) == 1 and not name.endswith(".jsonl"))
+    single = len(values) == 1 and not (is_list or name.endswith(".jsonl"))
+    return Document(values, lines, single)
 
 
 def plain(value: Any) -> Any:
@@ -72,6 +79,16 @@ def write(value: Any, indent: int | None = None) -> str:
 def _skip(text: str, position: int) -> int:
     found = _SPACE.match(text, position)
     return found.end() if found else position
+
+
+def _past_comma(text: str, position: int) -> int:
+    if text.startswith("]", position):
+        return position
+    if not text.startswith(",", position):
+        raise json.JSONDecodeError("expecting ',' delimiter", text, position)
+    if text.startswith("]", following := _skip(text, position + 1)):
+        raise json.JSONDecodeError("expecting value", text, following)
+    return following
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -44,7 +44,7 @@ KEY_ROLES = ("user", "item", "rating")
 
 def _plain(name: str) -> str:
     # RecBole writes a type after the name: user_id:token.
-    return re.sub(r":(token|float)$|[\W_]", "", key(name))
+    return re.sub(r":(token|float)(_seq)?$|[\W_]", "", key(name))
 
 
 def role_of(name: str) -> str | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from ccp.arrays import ints
 from ccp.errors import TableError
-from ccp.io.table import Cell, Column, Table, refuse_too_wide
+from ccp.io.table import UNREADABLE, Cell, Column, Table, refuse_too_wide
 from ccp.rules.values import canonical, key
 
 _SEVERAL = (list, tuple, set, frozenset, np.ndarray)
@@ -27,6 +28,8 @@ def cell(value: Any) -> Cell:
 def plain(value: Any) -> str:
     if isinstance(value, str | int):
         return canonical(value)
+    if isinstance(value, bytes):
+        return canonical(_of_bytes(value))
     if isinstance(value, (Mapping, *_SEVERAL)):
         raise ValueError("expected text or a number")
     # NaN and NaT differ from themselves; pandas' NA cannot even be compared.
@@ -34,17 +37,27 @@ def plain(value: Any) -> str:
     return "" if missing else canonical(value)
 
 
+def _of_bytes(value: bytes) -> str:
+    """Older writers of Parquet store text as bytes; other bytes are ids."""
+    text = value.decode(errors="surrogateescape")
+    if "".join(text.split()).isprintable():
+        return text
+    digits = value.hex()
+    return re.sub(r"^(.{8})(.{4})(.{4})(.{4})(?=.{12}$)", r"\1-\2-\3-\4-", digits)  # as a UUID
+
+
 def column(name: str, values: Iterable[Any]) -> Column:
     number: dict[Cell, int] = {}
     codes: list[int] = []
     originals: list[Any] = []
-    for row, value in enumerate(values, 1):
+    for value in values:
         try:
-            codes.append(number.setdefault(cell(value), len(number)))
-        except ValueError as error:
-            raise TableError(f'row {row}, column "{name}": {error}') from None
+            found = cell(value)
+        except ValueError:
+            found = UNREADABLE
+        codes.append(number.setdefault(found, len(number)))
         if len(originals) < len(number):
-            originals.append(value)
+            originals.append(found if isinstance(value, bytes) else value)
     return Column(name, list(number), ints(codes), originals)
 
 
@@ -62,16 +75,15 @@ def from_records(records: Sequence[Any], name: str, lines: Sequence[int] | None 
             values[folded][1][row] = value
     if any(list(record) != list(records[0]) for record in records):
         values = dict(sorted(values.items()))  # or else the order of the rows would decide
-    try:
-        return Table(name, [column(*named) for named in values.values()], ints(lines))
-    except TableError as error:
-        raise TableError(f"{name}, {error}") from None
+    return Table(name, [column(*named) for named in values.values()], ints(lines))
 
 
 def _flat(record: Mapping[Any, Any]) -> Iterable[tuple[Any, Any]]:
     for field, value in record.items():
         if isinstance(value, Mapping) and key(field) in ("item", "context"):
             yield from ((field if key(k) == "id" else k, v) for k, v in value.items())
+        elif isinstance(value, Mapping) and key(field) == "user":
+            yield from ((field if key(k) == "id" else f"user_{k}", v) for k, v in value.items())
         else:
             yield field, value
 

@@ -16,6 +16,8 @@ MAX_COLUMNS = 2000
 # Text, in which "|" parts several values, or the values themselves. No values at all, (),
 # is no cell: the row does not even name the column.
 Cell: TypeAlias = str | tuple[str, ...]
+# Stands for a value that no cell can hold, such as nested JSON, until the reader sets it aside.
+UNREADABLE = "\0"
 
 
 class Column(NamedTuple):

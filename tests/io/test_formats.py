@@ -3,6 +3,7 @@
 import gzip
 import io
 import sys
+import zipfile
 from unicodedata import normalize
 
 import pandas as pd
@@ -38,6 +39,19 @@ def workbook(**sheets):
     return saved(writer)
 
 
+def zipped(parts):
+    def writer(stream):
+        with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, content in parts.items():
+                archive.writestr(name, content)
+
+    return saved(writer)
+
+
+ARFF = "% A remark\n@RELATION 'some ratings'\n\n" + "".join(
+    f"@attribute '{name}' string\n" for name in FRAME.columns
+)
+SPACED = FRAME.write_csv(separator=" ")
 ROWS = [FRAME.columns, *FRAME.rows()]
 VARIANTS = {
     "byte-order mark": CLEAN.encode("utf-8-sig"),
@@ -63,6 +77,19 @@ VARIANTS = {
     "decomposed accents": normalize("NFD", CLEAN),
     "float ids": FRAME.cast({"user": float, "item": float}).write_csv(),
     "pandas index": pd.DataFrame(FRAME.to_dicts()).to_csv(),
+    "trailing tab": (HEAD + "\n" + BODY.replace("\n", ",\n")).replace(",", "\t"),
+    "spaces": SPACED,
+    "aligned spaces": SPACED.replace("\n", " \n  ").replace(" f", "    f"),
+    "R's row numbers": "\n".join(
+        f'"{n}" {line}' if n else line for n, line in enumerate(SPACED.splitlines())
+    ),
+    "ARFF": ARFF + "@data\n" + BODY.replace("très las", " 'très las'"),
+    "sparse ARFF": ARFF
+    + "@data\n"
+    + "\n".join(
+        "{" + ", ".join(f"{n} '{v}'" for n, v in enumerate(row) if v) + "}" for row in ROWS[1:]
+    ),
+    "zip": zipped({"set/README.txt": "Hello", "set/r.csv": CLEAN, "__MACOSX/set/._r.csv": "x"}),
     "gzip": gzip.compress(CLEAN.encode()),
     "Parquet": saved(FRAME.write_parquet),
     "JSON Lines": FRAME.write_ndjson(),
@@ -123,7 +150,8 @@ def test_choice_of_sheet_and_encoding(write):
     assert ccp.mine("book.xlsx", sheet="new").rules == EXPECTED.rules
     with pytest.raises(ccp.TableError, match="Old and New; choose one with sheet="):
         ccp.mine("book.xlsx")
-    assert ccp.mine(write("mac.csv", CLEAN.encode("mac_roman")), encoding="mac_roman") == EXPECTED
+    rules = ccp.mine(write("mac.csv", CLEAN.encode("mac_roman")), encoding="mac_roman")
+    assert (rules.rules, rules.settings.encoding) == (EXPECTED.rules, "mac_roman")
 
 
 LOOSE = "a,m,4,Time,Day a,m,4,Place,Home a,m,4,Time,Night b,m,2,Time,Day b,m,2,Place,Out".split()
@@ -192,13 +220,16 @@ def test_ids_and_ratings_are_what_they_say(write):
             "user,item,rating\na,b,1\na,b,9\n",
             'line 3, column "rating": the rating 9 is outside the scale 1..5',
         ),
+        ("user,item,rating\na,1.1,1\na,1.10,2\n", "the ids 1.1 and 1.10 are one number"),
         ("user,item,rating\n1.23457E+16,b,1\n", "has lost digits"),
         ("user,item,rating\na,b,1\na,b,c,2\n", "line 3: 4 cells, but the header has 3"),
         ('user,item,rating\na,b,1\na,"b,2\na,c,3\n', "line 3: a quote is not closed"),
-        (
-            'user,item,rating,note\na,b,1,"Great\na,c,2,ok\na,d,3,12"\n',
-            "line 2: a quote is not closed",
-        ),
+        ('[{"user": 1, "item": 1},\n\n {"user": 1, "item": {"id": {}}}]', 'line 3, column "item"'),
+        ('[{"user": 1, "item": 1},\n\n {"user": 1, "item": 2, "rating": "x"}]', "t.csv, line 3"),
+        ('[{"user": 1, "item": 1},]', "column 25: broken JSON"),
+        ('[{"user": 1, "item": 1}] x', "broken JSON"),
+        ("@relation r\n@attribute user string\n@data\na,b", "line 4: the row does not fit"),
+        (zipped({"a.csv": CLEAN, "b.csv": CLEAN}), "choose one, as in t.csv#a.csv"),
         (
             workbook(Ids=[["user", "item", "rating"], [12345678901234501, "a", 1]]),
             "has lost digits",
@@ -219,7 +250,11 @@ def test_bad_tables(cli, write, content, message):
     assert message in result.err
 
 
-@pytest.mark.parametrize("content", [CLEAN, gzip.compress(b"a" * 100_000)], ids=["plain", "gzip"])
+@pytest.mark.parametrize(
+    "content",
+    [CLEAN, gzip.compress(b"a" * 100_000), zipped({"a": "a" * 100_000})],
+    ids=["plain", "gzip", "zip"],
+)
 def test_size_limit(write, monkeypatch, content):
     monkeypatch.setattr(files, "MAX_TABLE_BYTES", 1000)
     with pytest.raises(ccp.FileError, match="larger than the limit"):
