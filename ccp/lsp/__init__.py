@@ -1,0 +1,1 @@
+"""`ccp lsp`: the Language Server Protocol, as a thin layer over `authoring`."""
