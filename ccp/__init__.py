@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ccp.authoring.cases import run_cases
     from ccp.authoring.check import check
+    from ccp.benchmarking.runner import benchmark
     from ccp.errors import CcpError, FileError, Problem, QueryError, RuleError, TableError
     from ccp.estimator import Regressor
     from ccp.io.reader import read_table
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "authoring.cases": "run_cases",
     "authoring.check": "check",
+    "benchmarking.runner": "benchmark",
     "errors": "CcpError FileError Problem QueryError RuleError TableError",
     "estimator": "Regressor",
     "predict.explanations": "Explanation",
@@ -64,6 +66,7 @@ __all__ = [
     "TableError",
     "Variable",
     "VariableRange",
+    "benchmark",
     "check",
     "dumps",
     "load",

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
 from typing import Literal, NamedTuple
 
 SNIPPET_WIDTH = 100
 
 on_command_line = ContextVar("on_command_line", default=False)
+# What followed `ccp`, for advice that gives the whole command to run.
+arguments: ContextVar[Sequence[str]] = ContextVar("arguments", default=())
 
 
 class Problem(NamedTuple):

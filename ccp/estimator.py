@@ -62,7 +62,7 @@ class Regressor:
         if sample_weight is not None:
             table = table.take(np.arange(len(table)).repeat(_repeats(sample_weight, len(table))))
         options = {name: value for name, value in self.get_params().items() if name != "columns"}
-        self.rules_ = mine(table, rating_column="rating", **options)
+        self.rules_ = mine(table, purpose="ratings", rating_column="rating", **options)
         self.model_ = Model(self.rules_, table, self.items, self.users)
         return self
 

@@ -11,8 +11,9 @@ from importlib import import_module
 
 import click
 
+from ccp import errors
 from ccp.cli.output import say
-from ccp.errors import CcpError, RuleError, did_you_mean, on_command_line
+from ccp.errors import CcpError, RuleError, did_you_mean
 
 VERBS = ["eval", "mine", "recommend", "check", "fmt", "show", "test", "benchmark", "serve"]
 COULD_NOT_RUN, INTERRUPTED = 2, 130
@@ -55,7 +56,7 @@ def ccp() -> None:
 
 def run(arguments: list[str]) -> int:
     """The exit status: 0 done, 1 a finding, 2 could not run."""
-    wording = on_command_line.set(True)
+    wording, given = errors.on_command_line.set(True), errors.arguments.set(arguments)
     try:
         status = int(ccp(arguments, prog_name="ccp", standalone_mode=False) or 0)
         sys.stdout.flush()
@@ -63,7 +64,10 @@ def run(arguments: list[str]) -> int:
     except click.Abort:
         return INTERRUPTED
     except click.ClickException as error:
-        error.show()
+        from ccp.io.files import without_passwords
+
+        error.show(shown := io.StringIO())
+        sys.stderr.write(without_passwords(shown.getvalue()))
     except CcpError as error:
         if isinstance(error, RuleError) and error.problems[0].line:
             print(error, file=sys.stderr)
@@ -75,7 +79,8 @@ def run(arguments: list[str]) -> int:
         # Files report their own faults, so this is standard output's.
         say(f"error: cannot write {error.filename or 'the output'}: {error.strerror}")
     finally:
-        on_command_line.reset(wording)
+        errors.on_command_line.reset(wording)
+        errors.arguments.reset(given)
     return COULD_NOT_RUN
 
 

@@ -12,9 +12,18 @@ from ccp.cli import output
 @click.command()
 @click.argument("tables", nargs=-1, required=True, metavar="TABLE...")
 @click.option("-o", "--output", "out", metavar="RULES", help="Write here, not to standard output.")
+@click.option(
+    "--for",
+    "purpose",
+    type=click.Choice(["ratings", "lists", "both"], False),
+    help="By default, all that the table allows.",
+)
 @click.option("--keep", metavar="RULES", help="Carry over this file's hand-written lines.")
 @click.option(
     "--max-rules", type=click.IntRange(0), metavar="N", help="Keep the N most useful general rules."
+)
+@click.option(
+    "--max-links", type=click.IntRange(0), metavar="N", help="Link an item to N others (40)."
 )
 @click.option("--individual", metavar="A,B", help="Write individual rules for these users only.")
 @click.option("--no-individual", is_flag=True, help="Write no individual rules.")
@@ -29,7 +38,7 @@ def command(
     ascii: bool,
     **options: Any,
 ) -> None:
-    """Learn rules from a table of ratings."""
+    """Learn rules from ratings, or from a log of choices."""
     from ccp.io import files
     from ccp.language.parser import load
     from ccp.language.printer import dumps

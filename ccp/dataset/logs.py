@@ -14,6 +14,8 @@ from ccp.errors import TableError, closest, option
 # No usual scale has more steps than this, unless it is one of percent.
 MOST_STEPS = 21
 TOP_OF_SMALL_SCALES = 10
+# A few large values beside a small scale are codes, such as 99 for "not rated".
+MOST_CODES = 3
 
 
 def as_log(ratings: Ratings) -> Ratings | None:
@@ -39,7 +41,7 @@ def _are_counts(values: Floats) -> bool:
         low >= 0
         and high > TOP_OF_SMALL_SCALES
         and is_long_tailed
-        and len(np.unique(values)) > MOST_STEPS // 2 + 1
+        and len(np.unique(values[values > TOP_OF_SMALL_SCALES])) > MOST_CODES
     )
 
 

@@ -11,13 +11,12 @@ from ccp.dataset.schema import TRAIT
 from ccp.dataset.survey import ASIDE, ColumnReport
 from ccp.errors import counted, listed, printable
 from ccp.language.printer import dumps
-from ccp.rules.ruleset import RuleSet, by_key
+from ccp.rules.ruleset import RuleSet, by_key, context_names
+from ccp.rules.settings import RANKING
 from ccp.rules.statements import Rule
 from ccp.rules.values import canonical, fold
 
 WIDTH = 80
-# A context matters if a rule or a user's taste moves a rating by this share of the scale.
-MATTERS = 0.04
 
 
 class Report(NamedTuple):
@@ -33,19 +32,19 @@ class Report(NamedTuple):
     notes: list[str]
     general_rules: int
     individual_rules: int
+    # None if the table was not mined for lists. `links` counts the items that have some.
+    ranking_rules: int | None = None
+    links: int | None = None
 
     def contexts(self) -> dict[str, float]:
-        """For each context that matters, how far it moves a rating at most, largest first."""
-        settings = self.rules.settings
+        """For each context that a rule names, how far it moves an item at most, largest first."""
         moves: defaultdict[str, float] = defaultdict(float)
-        for rule in self.rules.rules:
-            for condition in rule.conditions:
-                moves[fold(condition.name)] = max(moves[fold(condition.name)], _move(rule))
-        for name, size in (settings.taste or {}).items():
-            moves[fold(name)] = max(moves[fold(name)], size / 2)
-        named = {name: moves[column] for column, name in by_key(settings.context).items()}
-        ranked = sorted(named.items(), key=lambda entry: -entry[1])
-        return {name: move for name, move in ranked if move >= MATTERS * settings.span}
+        spelled = by_key(self.rules.settings.context)
+        for rule in (*self.rules.rules, *self.rules.ranking):
+            for name, _ in rule.on_context():
+                name = spelled.get(fold(name), name)
+                moves[name] = max(moves[name], _move(rule))
+        return dict(sorted(moves.items(), key=lambda entry: -entry[1]))
 
     def to_dict(self) -> dict[str, Any]:
         columns = [column._asdict() for column in self.columns]
@@ -60,11 +59,16 @@ class Report(NamedTuple):
 
     def _lines(self) -> Iterator[str]:
         settings = self.rules.settings
-        low, high = map(canonical, settings.scale or ())
+        read = counted(self.ratings, "choice")
+        if "rating" in self.roles:
+            low, high = map(canonical, settings.scale or ())
+            read = f"{counted(self.ratings, 'rating')} ({low}..{high})"
         yield _wrapped(
-            f"Read {counted(self.ratings, 'rating')} ({low}..{high}) by "
-            f"{counted(self.users, 'user')} of {counted(self.items, 'item')} from {self.table}"
+            f"Read {read} by {counted(self.users, 'user')} of {counted(self.items, 'item')} "
+            f"from {self.table}"
         )
+        if "rating" not in self.roles:
+            yield _wrapped(self._about_a_log())
         rows = [(name, role, "") for role, name in self.roles.items()]
         for name, role, detail, unknown in sorted(self.columns, key=lambda c: c.role == ASIDE):
             shown = "context" if role == TRAIT else role
@@ -82,14 +86,37 @@ class Report(NamedTuple):
         if any(c.role == ASIDE and not c.detail.startswith("not among") for c in self.columns):
             yield "To use a column that is set aside, name it in --context or --attributes."
         yield from (_wrapped(f"Note: {note}") for note in self.notes)
-        if settings.method == "weighted" and settings.context:
-            matter = self.contexts()
-            rest = [name for name in settings.context if name not in matter]
-            yield _wrapped(f"Contexts that matter: {listed(matter, most=40) or 'none'}")
-            if rest:
-                yield _wrapped(f"Little or no effect: {listed(rest, most=40)}")
-        general = counted(self.general_rules, "general rule")
-        yield f"Mined {general} and {counted(self.individual_rules, 'individual rule')}"
+        if settings.context:
+            yield from map(_wrapped, self._about_contexts())
+        yield _wrapped(f"Mined {listed(self._counts())}")
+
+    def _about_a_log(self) -> str:
+        said = "This is a log of choices: the rules rank items, and predict no rating."
+        if column := self.roles.get("count"):
+            said += f' "{column}" weighs a row, with diminishing returns.'
+        return said
+
+    def _about_contexts(self) -> Iterator[str]:
+        matter = self.contexts()
+        rules = (*self.rules.rules, *self.rules.ranking)
+        ordering = context_names(rule for rule in rules if rule.preferences)
+        yield f"Contexts that matter: {listed(matter, most=40) or 'none'}"
+        for label, names in (
+            ("  Change the order", [name for name in matter if fold(name) in ordering]),
+            ("  Only shift all ratings", [name for name in matter if fold(name) not in ordering]),
+            ("No rule needs", [n for n in self.rules.settings.context or () if n not in matter]),
+        ):
+            if names:
+                yield f"{label}: {listed(names, most=40)}"
+
+    def _counts(self) -> Iterator[str]:
+        if self.rules.method != RANKING:
+            yield counted(self.general_rules, "general rule")
+            yield counted(self.individual_rules, "individual rule")
+        if self.ranking_rules is not None:
+            yield counted(self.ranking_rules, "ranking rule")
+        if self.links:
+            yield f"links from {counted(self.links, 'item')}"
 
 
 def _move(rule: Rule) -> float:
