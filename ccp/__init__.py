@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ccp.authoring.cases import run_cases
     from ccp.authoring.check import check
+    from ccp.authoring.diff import diff
     from ccp.benchmarking.runner import benchmark
     from ccp.errors import CcpError, FileError, Problem, QueryError, RuleError, TableError
     from ccp.estimator import Regressor
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "authoring.cases": "run_cases",
     "authoring.check": "check",
+    "authoring.diff": "diff",
     "benchmarking.runner": "benchmark",
     "errors": "CcpError FileError Problem QueryError RuleError TableError",
     "estimator": "Regressor",
@@ -68,6 +70,7 @@ __all__ = [
     "VariableRange",
     "benchmark",
     "check",
+    "diff",
     "dumps",
     "load",
     "mine",

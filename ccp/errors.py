@@ -38,7 +38,8 @@ class Problem(NamedTuple):
         if self.snippet:
             start = max(0, self.column - SNIPPET_WIDTH * 3 // 4)
             shown = self.snippet[start : start + SNIPPET_WIDTH]
-            lines += [f"    {printable(shown)}", " " * (3 + self.column - start) + "^"]
+            marks = "^" * max(1, min(self.length, SNIPPET_WIDTH // 4))
+            lines += [f"    {printable(shown)}", " " * (3 + self.column - start) + marks]
         if self.hint:
             lines.append(f"  hint: {self.hint}")
         return "\n".join(lines)
@@ -69,6 +70,10 @@ class KeywordError(CcpError, TypeError):
 
 class QueryError(CcpError):
     """A query is not valid. The message starts with the field at fault."""
+
+
+class Contradiction(QueryError):
+    """A query is well-formed, but says two things that cannot both hold."""
 
 
 class TableError(CcpError):

@@ -40,7 +40,7 @@ class Model:
     path, a pandas or Polars frame, a list of dicts, or a list of such tables. `declared` override
     the declarations of the same name. A `one_off` model learns only the tastes of the users that
     each call asks about, which is quicker for a single call. Without `suggest_users`, no note
-    hints at another user's id.
+    hints at another user's id, and no reason names an item of the history.
     """
 
     def __init__(

@@ -40,7 +40,10 @@ def decide(
         purpose = RATINGS
     # An earlier file that was mined for lists alone is mined for them again.
     purpose = purpose or (LISTS if method == RANKING else None)
-    are_ratings = purpose in (RATINGS, BOTH) or schema.settings.scale is not None
+    # Hand-written rules about ratings keep their say, even where no others are mined.
+    by_hand = kept.rules or RuleSet(kept.lines).settings.method or flags.get("method")
+    is_weighted = bool(by_hand) and method != RANKING
+    are_ratings = purpose in (RATINGS, BOTH) or is_weighted or schema.settings.scale is not None
     if are_ratings and not np.isnan(table.rating).all():
         log = None
     elif purpose in (RATINGS, BOTH):
@@ -52,8 +55,6 @@ def decide(
     if log and not purpose and "rating" not in table.roles:
         refuse_unnamed_ratings(log, schema)
     ratings = not log and purpose != LISTS
-    # Hand-written rules about ratings keep their say, even where no others are mined.
-    by_hand = kept.rules or RuleSet(kept.lines).settings.method == WEIGHTED or flags.get("method")
     if method != REORDER:
-        method = WEIGHTED if ratings or (by_hand and method != RANKING) else RANKING
+        method = WEIGHTED if ratings or is_weighted else RANKING
     return log or table, Aim(ratings, purpose != RATINGS, str(method), bool(log))

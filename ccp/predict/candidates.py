@@ -13,7 +13,7 @@ from ccp.dataset.dataset import Dataset
 from ccp.dataset.lookup import Catalog, id_order
 from ccp.dataset.rows import Entities, item_places
 from ccp.dataset.schema import Schema
-from ccp.errors import QueryError
+from ccp.errors import Contradiction, QueryError
 from ccp.predict.queries import Asked, Thing, facts_of
 from ccp.rules.membership import MemberIndex
 from ccp.rules.selectors import Members, Range
@@ -108,7 +108,7 @@ def once_each(asked: Sequence[Asked]) -> list[Asked]:
             and item.thing.cells
             and set(first.thing.cells) != set(item.thing.cells)
         ):
-            raise QueryError(
+            raise Contradiction(
                 f'items[{place}]: the id "{name}" is listed twice, with different attributes'
             )
         named[name] = max(first, item, key=lambda entry: len(entry.thing.cells))

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
+from itertools import islice
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from ccp.rules.ruleset import attribute_names, context_names, mentions
 from ccp.rules.selectors import Member, Range
 from ccp.rules.values import ITEM, amount, fold
 
-MOST_COMPARED, MOST_EXAMINED = 200, 1000
+MOST_COMPARED, MOST_EXAMINED, MOST_EXAMINED_EACH = 200, 1000, 20
 
 
 class Notes:
@@ -29,7 +30,7 @@ class Notes:
     def __init__(self, history: History, scorer: Scorer, suggest_users: bool) -> None:
         self._history, self._scorer, self._suggest_users = history, scorer, suggest_users
         self._schema = history.dataset.schema
-        self._of_entity = lru_cache(maxsize=1 << 14)(self._about)
+        self._of_entity = lru_cache(maxsize=1 << 12)(self._about)
 
     def of_query(self, user: str, context: Facts, items: Iterable[Facts]) -> list[str]:
         # Only a user's own rules can need more than the general ones do.
@@ -74,9 +75,11 @@ class Notes:
             if lacking
             else []
         )
-        return notes + [
-            note for fact in filter(self._is_unseen, facts) for note in self._of_value(fact)
-        ]
+        return notes + self.on_values(facts)
+
+    def on_values(self, facts: Facts) -> list[str]:
+        unseen = islice(filter(self._is_unseen, facts), MOST_EXAMINED_EACH)
+        return [note for fact in unseen for note in self._of_value(fact)]
 
     def _needed(self, user: str, of_items: bool) -> dict[str, str]:
         own = (attribute_names if of_items else context_names)(self._scorer.by_user.get(user, ()))

@@ -42,7 +42,7 @@ class Predictor:
     ) -> None:
         self.schema = history.dataset.schema
         self.method = METHODS[str(self.schema.settings.method)](rules, self.schema)
-        self._suggest_users = suggest_users
+        self.is_discreet = not suggest_users
         self._use(history)
         self._shared = (
             self.method.fit(history.base.rows, history.summary) if fit_all_users else None
@@ -53,7 +53,7 @@ class Predictor:
 
     def _use(self, history: History) -> None:
         self.history, self.dataset = history, history.dataset
-        self.notes = Notes(history, self.method.scorer, self._suggest_users)
+        self.notes = Notes(history, self.method.scorer, not self.is_discreet)
         self.reader = QueryReader(self.dataset, self.notes)
         self._figures = self.method.shared_figures(history.summary)
 

@@ -12,7 +12,7 @@ from ccp.dataset.lookup import Catalog
 from ccp.dataset.ratings import rating_value
 from ccp.dataset.rows import Fact, Facts
 from ccp.dataset.schema import Schema, item_fact
-from ccp.errors import QueryError, closest, did_you_mean, listed, printable
+from ccp.errors import Contradiction, QueryError, closest, did_you_mean, listed, printable
 from ccp.io import records
 from ccp.io.table import Cell
 from ccp.language.syntax import read_range
@@ -27,6 +27,8 @@ QUERY_KEYS = ("user", "context", "item", "items", "history", NEVER, ONLY, "ratin
 RATING_KEYS = ("item", "context", "rating", "user")
 # These hold more than a cell can.
 _STRUCTURE = ("context", "items", "history", NEVER, ONLY)
+# In characters. A larger context or item is read anew each time, so that the cache stays small.
+LARGEST_KEPT = 1000
 
 
 class Thing(NamedTuple):
@@ -120,8 +122,11 @@ class QueryReader:
         def facts(thing: Thing, field: str) -> Facts:
             # A context differs from user to user only where the tables add to it.
             thing = thing if thing.is_item or self._has_traits else Thing(False, "", thing.cells)
+            is_small = (
+                len(thing.id) + sum(len(n) + _size(c) for n, c in thing.cells) <= LARGEST_KEPT
+            )
             try:
-                return self._facts(thing, opened)
+                return (self._facts if is_small else self._read_facts)(thing, opened)
             except ValueError as error:
                 raise QueryError(printable(f"{field}: {error}")) from None
 
@@ -188,7 +193,7 @@ class QueryReader:
         entry = {"item": entry} if isinstance(entry, str | Integral) else entry
         fields = _fields(entry, RATING_KEYS, where)
         if user and _id(fields.get("user"), f"{where}user") not in ("", user):
-            raise QueryError(f"{where}user: the history must be that of the query's user")
+            raise Contradiction(f"{where}user: the history must be that of the query's user")
         if fields.get("item") is None:
             raise QueryError(f'{where}item: an entry of the history needs an "item"')
         try:
@@ -228,6 +233,10 @@ def facts_of(thing: Thing, schema: Schema, catalog: Catalog) -> list[Fact]:
     return facts
 
 
+def _size(cell: Cell) -> int:
+    return len(cell) if isinstance(cell, str) else len(cell) + sum(map(len, cell))
+
+
 def _constraints(kind: str, value: Any, where: str) -> list[Constraint]:
     """`{"genre": ["comedy"], "year": "2000.."}`. Each key stands alone, as a line would."""
     if not isinstance(value, Mapping):
@@ -262,7 +271,7 @@ def _fields(value: Any, allowed: Sequence[str], where: str) -> dict[str, Any]:
 def _by_key(value: Mapping[Any, Any], field: str) -> dict[str, Any]:
     found = {_key(name): inner for name, inner in value.items()}
     if len(found) < len(value):
-        raise QueryError(f"{field}: two keys differ only in case or spacing")
+        raise Contradiction(f"{field}: two keys differ only in case or spacing")
     return found
 
 

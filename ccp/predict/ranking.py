@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from copy import copy
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from ccp.predict.queries import Query
 from ccp.predict.reasons import Reasons
 from ccp.rules.ruleset import RuleSet
 
+MOST_DOUBTS = 5
 _ONLY_USER = np.zeros(1, np.intp)
 
 
@@ -82,9 +84,8 @@ class Ranker:
         in_force, notes = self._constraints.in_force(query, candidates)
         notes = [*query.notes, *notes]
         if query.items is None:
-            notes += [
-                message for c in query.constraints for _, _, message in misspellings(c, candidates)
-            ]
+            doubts = (found for c in query.constraints for found in misspellings(c, candidates))
+            notes += [message for _, _, message in islice(doubts, MOST_DOUBTS)]
         if include_rated is None:
             include_rated = bool(self._lift.repeats)
         eligible = _eligible(candidates, in_force, None if include_rated else past, n, notes)
@@ -114,7 +115,9 @@ class Ranker:
                 lambda row: About(query.given_user, given[row], notes, titles[row]),
             )
             predictions = list(found)
-        reasons = Reasons(predictor.dataset, predictor.method.scorer, self._lift)
+        reasons = Reasons(
+            predictor.dataset, predictor.method.scorer, self._lift, predictor.is_discreet
+        )
         standing = totals if predictor.method.adds_points else score
         said = reasons.of(batch, lifted, (standing[best] >= standing.mean()).tolist())
         said[: len(leaders)] = [label(leader.constraint) for leader in leaders]

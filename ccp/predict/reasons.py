@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
@@ -24,7 +25,7 @@ from ccp.rules.values import ITEM, fold
 # A smaller taste is no reason worth giving, in shares of the scale.
 LEAST_REASON = 0.005
 NO_REASON = "no rule sets it apart"
-REPEATS = "chosen before"
+REPEATS, AFTER_ANY = "chosen before", "after earlier choices"
 
 
 class Cause(NamedTuple):
@@ -36,7 +37,9 @@ class Cause(NamedTuple):
 
 
 class Reasons:
-    def __init__(self, dataset: Dataset, scorer: Scorer, lift: Lift) -> None:
+    def __init__(self, dataset: Dataset, scorer: Scorer, lift: Lift, is_discreet: bool) -> None:
+        """If `is_discreet`, no reason says which item of the history it rests on."""
+        self._is_discreet = is_discreet
         self._dataset, self._scorer, self._lift = dataset, scorer, lift
 
     def of(self, batch: Batch, lifted: Lifted, above_average: list[bool]) -> list[str]:
@@ -54,11 +57,17 @@ class Reasons:
         """For each row, all that adds up to its lift, largest first."""
         rows, rules = batch.rows, self._lift.rules
         parts: list[list[Contribution]] = [[] for _ in range(rows.size)]
+        unnamed: defaultdict[int, float] = defaultdict(float)
         for row, number, points in zip(
             *(a.tolist() for a in lifted.amounts(rows.item)), strict=True
         ):
-            label = self._label(rules[number], points, batch, row, with_line=False)
-            parts[row].append(Contribution("ranking", label, points, rules[number].line))
+            if self._is_discreet and self._lift.needs_history[number]:
+                unnamed[row] += points
+            else:
+                label = self._label(rules[number], points, batch, row, with_line=False)
+                parts[row].append(Contribution("ranking", label, points, rules[number].line))
+        for row, points in unnamed.items():
+            parts[row].append(Contribution("ranking", AFTER_ANY, points))
         for row, points in self._repeats(rows.item, lifted):
             parts[row].append(Contribution("repeats", REPEATS, points))
         return [sorted(found, key=lambda part: -abs(part.amount)) for found in parts]
@@ -114,6 +123,8 @@ class Reasons:
     def _label(
         self, rule: Rule, points: float, batch: Batch, row: int, with_line: bool = True
     ) -> str:
+        if self._is_discreet and rule.on_history():
+            return AFTER_ANY
         titles = self._dataset.titles
         after = " and ".join(
             listed((titles.get(str(m), member_text(m)) for m in members), "or", 3)

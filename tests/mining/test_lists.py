@@ -140,7 +140,8 @@ def test_blocks_change_nothing_and_samples_little(rich, mined, monkeypatch):
     ]:
         monkeypatch.setattr(module, name, value)
     model = ccp.Model(through_text(rich), rich, CATALOGUE)
-    assert model.recommend({"history": ["i10"]})[0].item == "i11"
+    found = [model.recommend({"history": [f"i{n}"]}, 3) for n in range(20)]
+    assert sum(f"i{n + 1}" in [e.item for e in best] for n, best in enumerate(found)) >= 14
     assert any(rule.on_context() for rule in model.rules.ranking)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ccp.dataset.dataset import Dataset
 from ccp.mining.keeping import Kept
@@ -90,13 +90,14 @@ def mine_ranking(
     ids, size = choices.attributes[-1].members, choices.rows.size
     best_links = strongest(links.blended(blend) * points, most_links)
     uses_history = bool(best_links.nnz or of_history or comes_back)
+    learned: dict[str, Any] = {
+        "recency": blend.recency if uses_history and choices.rows.time is not None else None,
+        "repeats": float(writing.significant(blend.repeats * points)) if comes_back else None,
+        "carryover": _carryover(shares or {}, blend),
+    }
     left = Owner(kept).leaves
     return Ranking(
-        Settings(
-            recency=blend.recency if uses_history and choices.rows.time is not None else None,
-            repeats=float(writing.significant(blend.repeats * points)) if comes_back else None,
-            carryover=_carryover(shares or {}, blend),
-        ),
+        Settings(**{name: v for name, v in learned.items() if getattr(declared, name) is None}),
         left(writing.lifted(lift, per_logarithm * blend.context) for lift in of_context),
         left(writing.lifted(lift, blend.loyalty * points) for lift in of_history),
         left(writing.popular(ids, popularity.at(blend.decay), per_logarithm, size)[:most_rules]),
