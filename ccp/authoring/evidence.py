@@ -16,6 +16,7 @@ from ccp.dataset.dataset import Dataset
 from ccp.dataset.rows import Rows
 from ccp.dataset.schema import Schema
 from ccp.engine.scorer import Scorer
+from ccp.errors import counted
 from ccp.language.printer import one_line
 from ccp.mining.provenance import is_mined
 from ccp.rules.selectors import OTHERS, AllOf
@@ -39,6 +40,12 @@ class Evidence(NamedTuple):
     gap: float | None
     interval: tuple[float, float] | None
     verdict: str
+
+    @property
+    def summary(self) -> str:
+        gap = "" if self.gap is None else f", gap {self.gap:+.2f}"
+        interval = " (95%: {:+.2f} to {:+.2f})".format(*self.interval) if self.interval else ""
+        return f"{self.verdict}: {counted(self.ratings, 'rating')}{gap}{interval}"
 
     def to_dict(self) -> dict[str, Any]:
         place = {"file": self.rule.file, "line": self.rule.line, "user": self.rule.user}

@@ -36,7 +36,6 @@ def command(rules: str, strict: bool, form: str, **options: Any) -> bool:
 
 
 def _verdicts(evidence: Sequence[Evidence]) -> Iterator[str]:
-    from ccp.errors import counted
     from ccp.language.printer import one_line
 
     for entry in evidence:
@@ -44,6 +43,4 @@ def _verdicts(evidence: Sequence[Evidence]) -> Iterator[str]:
         yield from output.wrapped(
             f"line {entry.rule.line}: {owner}{one_line(entry.claim, most=4)}", 4
         )
-        gap = "" if entry.gap is None else f", gap {entry.gap:+.2f}"
-        interval = " (95%: {:+.2f} to {:+.2f})".format(*entry.interval) if entry.interval else ""
-        yield f"  {entry.verdict}: {counted(entry.ratings, 'rating')}{gap}{interval}"
+        yield f"  {entry.summary}"

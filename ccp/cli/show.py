@@ -9,7 +9,7 @@ from ccp.cli import options as o
 from ccp.cli import output
 
 if TYPE_CHECKING:
-    from ccp.authoring.listing import Listed
+    from ccp.authoring.listing import Listing
 
 LONGEST_RULE = 220
 
@@ -22,18 +22,44 @@ LONGEST_RULE = 220
     "--context", metavar="NAME[=VALUE]", multiple=True, help="Rules for this context. Repeatable."
 )
 @click.option("--attribute", metavar="NAME[=VALUE]", help="Rules over this attribute.")
+@click.option("--kind", "kinds", metavar="A,B", help="Of constraint, rule, theme, ranking, link.")
+@click.option("--search", metavar="TERMS", help="Rules with all of these: NAME=VALUE, or words.")
 @click.option("--labels", metavar="TABLE", help="Names for codes: column, value, label.")
 @o.formats("json", "csv")
-def command(rules: str, labels: str | None, form: str, **filters: Any) -> None:
-    """Read rules in plain English, strongest first."""
-    from ccp.authoring.english import read_labels
+@o.ratings
+@o.tables
+def command(
+    rules: str,
+    user: str | None,
+    general: bool,
+    context: Sequence[str],
+    attribute: str | None,
+    kinds: str | None,
+    search: str | None,
+    labels: str | None,
+    form: str,
+    **tables: Any,
+) -> None:
+    """Read rules in plain English, strongest first. Tables give the titles of items."""
+    from ccp.authoring.labels import read_labels, read_titles
     from ccp.authoring.listing import Listed, listing
     from ccp.language.parser import load
+    from ccp.rules.settings import names
 
-    o.one_from_stdin(rules, labels)
+    o.one_from_stdin(rules, labels, **tables)
     with output.working("Reading"):
-        names = read_labels(labels) if labels else None
-        found = listing(load(rules), labels=names, **filters)
+        read = load(rules)
+        found = listing(
+            read,
+            user=user,
+            general=general,
+            context=context,
+            attribute=attribute,
+            kinds=names(kinds or ""),
+            search=search,
+            labels=read_labels(labels) if labels else None,
+            titles=read_titles(read, **tables) if tables["items"] or tables["ratings"] else None,
+        )
     if form == "json":
         output.write_json([entry._asdict() for entry in found])
     elif form == "csv":
@@ -41,18 +67,18 @@ def command(rules: str, labels: str | None, form: str, **filters: Any) -> None:
     else:
         output.write_lines(list(_lines(found))[1:])
     if not found:
-        own_only = filters["user"] and not filters["general"]
-        output.note(
-            ["no rule matches" + ("; --general adds those for everyone" if own_only else "")]
-        )
+        hint = "; --general adds those for everyone" if user and not general else ""
+        output.note([f"no rule matches{hint}"])
 
 
-def _lines(found: Sequence[Listed]) -> Iterator[str]:
-    for entry in found:
-        rule = entry.rule if len(entry.rule) <= LONGEST_RULE else entry.rule[:60] + "…"
-        remark = entry.comment.partition("[mined ")[0].strip()
+def _lines(found: Listing) -> Iterator[str]:
+    from ccp.language.printer import one_line
+
+    room = output.width()
+    for line in found.lines:
+        rule = one_line(line, most=4 if getattr(line, "is_long", False) else None)
+        rule = rule if len(rule) <= LONGEST_RULE else one_line(line, most=1)
+        remark = f"  # {line.remark}" if line.remark else ""
         yield ""
-        yield from output.wrapped(entry.reading, 0)
-        yield from output.wrapped(
-            f"  line {entry.line}: {rule}" + (f"  # {remark}" if remark else ""), 4
-        )
+        yield from output.wrapped(found.reading(line), 0, room)
+        yield from output.wrapped(f"  line {line.line}: {rule}{remark}", 4, room)

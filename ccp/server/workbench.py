@@ -113,14 +113,15 @@ class Bench:
         }
 
     def rules(self, asked: dict[str, Any]) -> Any:
-        context, words = _text(asked, "context"), fold(_text(asked, "search") or "").split()
+        context = _text(asked, "context")
         found = listing(
             self._model.rules,
             user=_text(asked, "user"),
             context=[context] if context else [],
             attribute=_text(asked, "attribute"),
+            search=_text(asked, "search"),
+            titles=self._model.dataset.titles,
         )
-        found = [e for e in found if all(word in fold(f"{e.rule} {e.reading}") for word in words)]
         shown = found[:MOST_RULES] + [e for e in found[MOST_RULES:] if e.line == asked.get("line")]
         return {"count": len(found), "rules": [entry._asdict() for entry in shown]}
 
