@@ -135,10 +135,11 @@ class _Reader:
                 return
 
     def _recover(self, error: UnexpectedInput, start: int, end: int) -> int:
-        from ccp.language.diagnostics import describe
+        from ccp.language.diagnostics import diagnose
 
         at = error.pos_in_stream or start
-        self._report(at, *describe(error, self._line_at(at)))
+        problem = diagnose(error, self._line_at(at))
+        self.problems.append(problem._replace(file=self.file, line=self._line_number(at)))
         before = [found.end() for found in _NEXT_STATEMENT.finditer(self.text, start, at + 8)]
         if whole := [position for position in before if position <= at]:
             self.read(start, whole[-1])

@@ -161,7 +161,7 @@ def test_any_text_gives_rules_or_located_errors(text):
         ("m=a, n=b | rating +1", 4, "join with"),
         ("g in [a,b] > others", 6, "<a,b>"),
         ("g=comedy > drama", 17, "names the attribute"),
-        ("contxt mood", 8, 'declaration "context"'),
+        ("contxt mood", 1, 'declaration "context"'),
         ("method wieghted", 1, 'did you mean "weighted"'),
         ("scale 5..1", 1, "lowest and the highest"),
         ("g=$m ≻ others", 1, "only after never"),
