@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ccp.errors import QueryError, RuleError, did_you_mean, listed
-from ccp.language.parser import parse
-from ccp.language.printer import one_line
+from ccp.authoring.expectations import EXPECTATIONS, Fields, Vacuous
+from ccp.errors import QueryError, RuleError, counted, did_you_mean, listed
 from ccp.model import Model
-from ccp.rules.ruleset import mentions
-from ccp.rules.values import ITEM, canonical, exact, fold, key
+from ccp.rules.values import canonical, key
 
-DEFAULT_TOLERANCE = 0.005
+# Of the users for whom a case fails, this many are named.
+MOST_NAMED = 5
 
 
 class Outcome(NamedTuple):
@@ -22,26 +20,68 @@ class Outcome(NamedTuple):
     name: str
     failures: list[str]
 
+    def to_dict(self) -> dict[str, Any]:
+        return self._asdict()
 
-def run_cases(model: Model, cases: Sequence[Mapping[str, Any]]) -> list[Outcome]:
-    """Each case is `{"name": …, "query": {…}, "expect": {…}}`; docs/commands.md has the keys."""
-    outcomes = []
+
+class Outcomes(list[Outcome]):
+    @property
+    def failed(self) -> int:
+        return sum(bool(outcome.failures) for outcome in self)
+
+    def to_dict(self) -> dict[str, Any]:
+        cases = [outcome.to_dict() for outcome in self]
+        return {"passed": len(self) - self.failed, "failed": self.failed, "cases": cases}
+
+
+def run_cases(model: Model, cases: Sequence[Fields]) -> Outcomes:
+    """Each case is `{"name": …, "query": {…}, "expect": {…}}`; docs/authoring.md has the keys."""
+    outcomes = Outcomes()
     for number, case in enumerate(cases, 1):
         try:
-            _require(case, ["name", "query", "expect"], "a case")
-            expect = case.get("expect")
-            _require(expect, [*_CHECKS, "tolerance"], '"expect"')
-            if not (wanted := [name for name in _CHECKS if name in case["expect"]]):
-                raise QueryError(f'"expect" needs one of {listed(_CHECKS, "or")}')
-            failures = [
-                failure
-                for name in wanted
-                for failure in _CHECKS[name](model, case.get("query"), case["expect"])
-            ]
+            failures = list(_failures(model, case))
         except (QueryError, RuleError, ValueError) as error:
             raise QueryError(f"case {number}: {error}") from None
         outcomes.append(Outcome(str(case.get("name", f"case {number}")), failures))
     return outcomes
+
+
+def _failures(model: Model, case: Fields) -> Iterator[str]:
+    _require(case, ["name", "query", "users", "expect"], "a case")
+    _require(case.get("expect"), [*EXPECTATIONS, "tolerance", "top"], '"expect"')
+    query, expect = case.get("query", {}), case["expect"]
+    if not isinstance(query, Mapping):
+        raise QueryError('"query" must be an object')
+    if not (wanted := [name for name in EXPECTATIONS if name in expect]):
+        raise QueryError(f'"expect" needs one of {listed(EXPECTATIONS, "or")}')
+    users = _users(model, case["users"], query) if "users" in case else None
+    for name in wanted:
+        try:
+            trial = EXPECTATIONS[name](model, query, expect)
+        except Vacuous as error:
+            yield str(error)
+            continue
+        if users is None:
+            yield from trial(query)
+            continue
+        failed = [(u, found) for u in users if (found := list(trial({**query, "user": u})))]
+        for user, failures in failed[:MOST_NAMED]:
+            yield from (f"{f'user {user}' if user else 'a stranger'}: {f}" for f in failures)
+        if len(failed) > MOST_NAMED:
+            yield f"it fails for {len(failed):,} of {counted(len(users), 'user')}"
+
+
+def _users(model: Model, given: Any, query: Fields) -> list[str | None]:
+    """All are a stranger, the users of the tables, and those who have a section."""
+    if "user" in map(key, query):
+        raise QueryError('give "users", or a "user" in the query, but not both')
+    if isinstance(given, list) and given:
+        return [None if user is None else canonical(user) for user in given]
+    if given != "all":
+        raise QueryError('"users" is "all", or a list of ids')
+    known = [canonical(user["user"]) for user in model.all_users()]
+    owners = [rule.user for rule in model.rules.rules] + [c.user for c in model.rules.constraints]
+    return list(dict.fromkeys([None, *known, *owners]))
 
 
 def _require(value: Any, allowed: Sequence[str], what: str) -> None:
@@ -51,70 +91,3 @@ def _require(value: Any, allowed: Sequence[str], what: str) -> None:
         if name not in allowed:
             hint = did_you_mean(str(name), allowed) or f"; expected {listed(allowed, 'or')}"
             raise QueryError(f'unknown key "{name}" in {what}{hint}')
-
-
-def _rating(model: Model, query: Any, expect: Mapping[str, Any]) -> Iterator[str]:
-    wanted, got = expect["rating"], model.predict(query).rating
-    if isinstance(wanted, list) and len(wanted) == 2:
-        (low, high), said = (
-            (float(exact(end)) for end in wanted),
-            f"from {wanted[0]} to {wanted[1]}",
-        )
-    else:
-        tolerance = exact(expect.get("tolerance", DEFAULT_TOLERANCE))
-        low, high, said = (
-            float(exact(wanted) - tolerance),
-            float(exact(wanted) + tolerance),
-            f"of {wanted}",
-        )
-    if not low <= got <= high:
-        yield f"expected a rating {said}, got {got:.4g}"
-
-
-def _source(model: Model, query: Any, expect: Mapping[str, Any]) -> Iterator[str]:
-    if (got := model.predict(query).source) != key(expect["source"]):
-        yield f'expected the source "{expect["source"]}", got "{got}"'
-
-
-def _order(model: Model, query: Any, expect: Mapping[str, Any]) -> Iterator[str]:
-    """A tie, which only the ids would break, is not an order."""
-    order = expect["order"]
-    if not isinstance(order, list) or len(order) < 2 or not isinstance(query, Mapping):
-        raise QueryError('"order" needs a query, and a list of two or more ids')
-    ranked = model.recommend({"items": order, **query}, n=1 << 30, include_rated=True)
-    found = {canonical(entry.item): (entry.rating, entry.score) for entry in ranked}
-    if missing := [item for item in map(canonical, order) if item not in found]:
-        raise QueryError(f'"order" has {listed(missing)}, which "items" lacks')
-    named = {
-        m for name, members in mentions(model.rules.rules) if fold(name) == ITEM for m in members
-    }
-    for item in () if "items" in query else found:
-        if item not in named and not model.dataset.items.knows(item):
-            yield f"no table or rule knows the item {item}"
-    for better, worse in pairwise(map(canonical, order)):
-        if found[better] <= found[worse]:
-            got = f"{found[better][0]:.4g} and {found[worse][0]:.4g}"
-            yield f"expected {better} above {worse}, got {got}"
-
-
-def _applied(name: str, wanted: bool) -> Callable[[Model, Any, Mapping[str, Any]], Iterator[str]]:
-    def check(model: Model, query: Any, expect: Mapping[str, Any]) -> Iterator[str]:
-        rules = parse(str(expect[name]), f'"{name}"').rules
-        if len(rules) != 1:
-            raise QueryError(f'"{name}" needs the text of one rule')
-        text = one_line(rules[0])
-        if all(one_line(rule) != text for rule in model.rules.rules):
-            yield f"the file has no rule {text}"
-        elif any(one_line(use.rule) == text for use in model.explain(query).rules) != wanted:
-            yield f"expected this rule {'' if wanted else 'not '}to apply: {text}"
-
-    return check
-
-
-_CHECKS: dict[str, Callable[[Model, Any, Mapping[str, Any]], Iterator[str]]] = {
-    "rating": _rating,
-    "source": _source,
-    "order": _order,
-    "rule": _applied("rule", True),
-    "not_rule": _applied("not_rule", False),
-}

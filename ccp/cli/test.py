@@ -24,26 +24,20 @@ def command(rules: str, cases: str, form: str, **options: Any) -> bool:
 
     o.one_from_stdin(rules, cases, **options)
     with output.working("Testing"):
-        model = Model(rules, one_off=True, **options)
         text, name = files.read_text(cases), files.display_name(cases)
-        outcomes = run_cases(model, jsontext.read(text, name).records if text.strip() else [])
-    failed = sum(bool(outcome.failures) for outcome in outcomes)
-    passed = len(outcomes) - failed
+        records = jsontext.read(text, name).records if text.strip() else []
+        for_many = any(isinstance(case, dict) and "users" in case for case in records)
+        model = Model(rules, one_off=not for_many, **options)
+        outcomes = run_cases(model, records)
     output.note(
         [*model.notes, *([] if outcomes else [f"{name} has no cases, which counts as a failure"])]
     )
     if form == "json":
-        output.write_json(
-            {
-                "passed": passed,
-                "failed": failed,
-                "cases": [outcome._asdict() for outcome in outcomes],
-            }
-        )
+        output.write_json(outcomes.to_dict())
     else:
         for case, failures in outcomes:
             output.write_lines(
                 [f"{'FAIL' if failures else 'ok  '}  {case}", *(f"      {f}" for f in failures)]
             )
-        print(f"{passed} passed, {failed} failed")
-    return bool(failed or not outcomes)
+        print(f"{len(outcomes) - outcomes.failed} passed, {outcomes.failed} failed")
+    return bool(outcomes.failed or not outcomes)
