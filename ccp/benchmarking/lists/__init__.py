@@ -1,0 +1,1 @@
+"""The task of making a top 10 from the whole catalogue."""
