@@ -1,26 +1,43 @@
 from __future__ import annotations
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from ccp.cli import options as o
 from ccp.cli import output
+from ccp.errors import counted
 
 if TYPE_CHECKING:
     from ccp.benchmarking.results import Results
 
-_MARKS = {"better": ">", "worse": "<", "unclear": "="}
+# Seconds between two lines of progress, where there is no terminal for a bar.
+QUIET_FOR = 10
+
+# The lesser measures: the heading of each, its format, and its line in the legend.
+_COLUMNS = {
+    "mae": ("MAE", "{:.3f}", ""),
+    "pairs": ("pairs", "{:.0%}", "one user's ratings put in the right order"),
+    "fell_back": ("fell", "{:.0%}", "predictions that fell back"),
+    "recall": ("recall", "{:.3f}", ""),
+    "hit_rate": ("hits", "{:.0%}", "lists with a hit"),
+    "coverage": ("cover", "{:.0%}", "the catalogue's items in any list"),
+    "items": ("items", "{:.0f}", "how many it may recommend"),
+    "seconds": ("secs", "{:.1f}", ""),
+}
 
 
 @click.command()
 @click.argument("table")
+@click.option("--task", metavar="NAME", help="ratings, or lists (the default for a log).")
 @click.option(
     "--protocol",
-    default="cold-start",
     metavar="NAME",
-    help="cold-start (the paper's), k-fold, users or items.",
+    help="cold-start (the paper's), k-fold, holdout, latest, users or items.",
 )
 @click.option("--test", metavar="TABLE", help="Test on this table, and train on the first.")
 @click.option(
@@ -49,54 +66,125 @@ _MARKS = {"better": ">", "worse": "<", "unclear": "="}
     help="Of the splits and the baselines (0).",
 )
 @click.option("--methods", metavar="A,B", help="Only these methods.")
+@click.option("--write-splits", metavar="FOLDER", help="Write the splits for your model, and stop.")
+@click.option("--predictions", metavar="FOLDER", help="Enter the predictions that you put there.")
 @click.option("--plot", metavar="FILE", help="Box plots, as .png, .svg or .pdf.")
 @o.formats("json", "csv")
 @o.mining
-def command(table: str, plot: str | None, form: str, **options: Any) -> None:
-    """Compare the rules with 13 baselines on a table."""
-    with o.needing("benchmark"):
-        from ccp.benchmarking import plot as plots
-        from ccp.benchmarking.results import Summary
-        from ccp.benchmarking.runner import benchmark
+def command(
+    table: str,
+    methods: str | None,
+    write_splits: str | None,
+    predictions: str | None,
+    plot: str | None,
+    form: str,
+    **design: Any,
+) -> None:
+    """Compare the rules with baselines, and with your own model."""
+    from ccp.benchmarking.runner import benchmark
 
-    o.one_from_stdin(table, options["test"], **options)
+    o.one_from_stdin(table, design["test"], **design)
+    if write_splits:
+        if predictions or plot:
+            raise click.UsageError("--write-splits runs no method; compare in a second command")
+        _write_splits(table, write_splits, design)
+        return
     if plot:
+        with o.needing("benchmark"):
+            from ccp.benchmarking import plot as plots
         plots.format_of(plot)
-    with output.counting("Benchmarking") as progress:
-        results = benchmark(table, progress=progress, **options)
+    with o.needing("benchmark"), _progress() as progress:
+        results = benchmark(
+            table, methods=methods, predictions=predictions, progress=progress, **design
+        )
     output.note(results.notes)
     if form == "json":
         output.write_json(results.to_dict())
     elif form == "csv":
-        output.write_csv(Summary._fields, results.summaries())
+        output.write_csv(list(results[0]), (row.values() for row in results))
     else:
         output.write_lines(_lines(results))
     if plot:
         plots.save(results, plot)
 
 
-def _lines(results: Results) -> Iterator[str]:
-    from ccp.benchmarking.results import OURS
-    from ccp.errors import counted
+def _write_splits(table: str, folder: str, design: dict[str, Any]) -> None:
+    from ccp.benchmarking import exchange
+    from ccp.benchmarking.runner import kind_of_trial
+    from ccp.benchmarking.study import Study
+    from ccp.mining.purpose import RATINGS
 
-    summaries = results.summaries()
-    runs = counted(len(results.runs) // len(summaries), "run")
-    yield from output.wrapped(
-        f"{results.table}: {results.protocol}, {runs}, seed {results.seed}", 2
+    with o.needing("benchmark"), output.working("Writing the splits"):
+        study = Study.of(table, **design)
+        trials = (kind_of_trial(study)(study, number) for number in range(len(study.splits)))
+        exchange.write_splits(folder, study, trials, output.csv_cell)
+    output.note(study.notes)
+    wanted = "its rows, and a column named prediction"
+    if study.task != RATINGS:
+        wanted = "the columns query and item, and ten rows a query, best first"
+    output.say(
+        f"Wrote {counted(len(study.splits), 'split')} to {folder}. Beside each test.csv, save a "
+        f"file such as mine.csv with {wanted}. Then run this command with --predictions in place "
+        "of --write-splits."
     )
-    ours = [method for method in OURS if method in results.methods]
-    outcome = {(c.method, c.baseline): _MARKS[c.outcome] for c in results.comparisons}
-    forms = (*["{:.3f}"] * 4, "{:.0%}", "{:.3f}", "{:.0%}", "{:.0f}", "{:.2f}")
-    rows = ["method RMSE med. MAE med. pairs nDCG fell rules secs test".split()]
-    for summary in summaries:
-        cells = (
-            "" if v is None else form.format(v) for form, v in zip(forms, summary[1:], strict=True)
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[int, int], object]]:
+    """A run can take minutes, so a log gets a line now and then."""
+    last_said = monotonic()
+
+    def log(done: int, steps: int) -> None:
+        nonlocal last_said
+        if monotonic() - last_said >= QUIET_FOR and done < steps:
+            output.say(f"Benchmarking: {done} of {steps} done")
+            last_said = monotonic()
+
+    with output.counting("Benchmarking") as bar:
+        yield bar if sys.stderr.isatty() else log
+
+
+def _lines(results: Results) -> Iterator[str]:
+    heading, measure, reference = results.heading, results.measure, results.reference
+    runs = counted(len(results.runs) // len(results), "run")
+    title = f"{heading.table}: {heading.task}, {heading.protocol}, {runs}, seed {heading.seed}"
+    yield from output.wrapped(title, 2)
+
+    columns = {name: column for name, column in _COLUMNS.items() if name in results[0]}
+    rows = [["method", measure.label, "gap", "± 95%", "", *(c[0] for c in columns.values()), ""]]
+    for row in results:
+        lesser = (
+            "" if row[name] is None else c[1].format(row[name]) for name, c in columns.items()
         )
-        marks = "".join(outcome.get((mine, summary.method), "") for mine in ours)
-        rows.append([summary.method, *cells, marks])
-    yield from ["", *output.aligned(rows, right=range(1, 10), gap=1), ""]
-    legend = "med.: median. fell: the share that fell back."
-    if outcome:
-        legend += f" test: {', '.join(ours)} in turn; "
-        legend += "> is significantly better than this baseline, < worse, = unclear."
-    yield from [*output.wrapped(legend, 0), "", *output.wrapped(results.verdict(), 0)]
+        rows.append([row["method"], f"{row[measure.name]:.3f}", *_gap(row), *lesser, ""])
+    figures = [place for place in range(1, len(rows[0])) if place != 4]
+    yield from ["", *output.aligned(rows, right=figures, gap=1), ""]
+
+    legend = [
+        f"gap: this method's {measure.label} less that of {reference}, with its 95% interval over "
+        f"{heading.unit}s. It is a tie if the interval holds 0.",
+        *(f"{name}: {meaning}." for name, _, meaning in columns.values() if meaning),
+    ]
+    for paragraph in [" ".join(legend), *_by_the_papers_test(results), results.verdict()]:
+        yield from output.wrapped(paragraph, 2)
+
+
+def _gap(row: dict[str, Any]) -> list[str]:
+    """Worded from the side of the row's method, which is how a table is read."""
+    if row["gap"] is None:
+        return ["", "", ""]
+    margin = "" if row["high"] is None else f"{row['high'] - row['gap']:.3f}"
+    standing = {"better": "behind", "tie": "tie", "worse": "ahead"}[row["outcome"]]
+    return [f"{row['gap']:+.3f}", margin, standing]
+
+
+def _by_the_papers_test(results: Results) -> Iterator[str]:
+    said = []
+    for method in ("CCP", "ICCP", "GCCP"):
+        if tests := [c.wilcoxon for c in results.comparisons if c.method == method]:
+            said.append(
+                f"{method} beats {tests.count('better')} and loses to {tests.count('worse')}"
+            )
+    if said:
+        baselines = counted(len(results.baselines), "baseline")
+        yield f"Of {baselines}, by the paper's Wilcoxon test at 5%: {'; '.join(said)}."

@@ -4,7 +4,7 @@ import surprise
 from pytest import approx
 from scipy import sparse
 
-from ccp.benchmarking.ratings import factors, machine, peers
+from ccp.benchmarking.ratings import factors, peers
 from ccp.benchmarking.ratings.coded import Coded
 from ccp.benchmarking.tuning import Unfit
 
@@ -53,6 +53,8 @@ def test_bpmf_recovers_low_rank_data():
 @pytest.mark.parametrize("who_rated_what", [False, True])
 def test_myfm_recovers_low_rank_data_quietly(who_rated_what, capfd):
     pytest.importorskip("myfm")
+    from ccp.benchmarking.ratings import machine
+
     assert rmse(machine.myfm(TRAIN, TEST, 0, who_rated_what=who_rated_what)[0]) < 0.35
     assert capfd.readouterr() == ("", "")
 

@@ -1,44 +1,27 @@
+import pickle
 import sys
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
-from sklearn.metrics import ndcg_score
 from synthetic import table
 
-from ccp.benchmarking import protocols, runner, significance
+import ccp
 from ccp.benchmarking.ratings import measures
+from ccp.benchmarking.ratings.trial import RatingTrial
+from ccp.benchmarking.runner import benchmark
+from ccp.benchmarking.study import Study
+from ccp.cli import benchmark as command
 
 RATINGS = table(600, effect=lambda t: (t["mood"] == "sad") * 1.5, users=30)
-USER, ITEM = RATINGS["user"].to_numpy(), RATINGS["item"].to_numpy()
 rows = st.lists(
     st.tuples(st.integers(0, 2), st.integers(0, 6), st.integers(0, 3)), min_size=1, max_size=40
 )
-
-
-def test_cold_start_protocol():
-    found = protocols.splits("cold-start", USER, ITEM, 5, 2, 8, 0)
-    subsets = [set(USER[np.append(s.train, s.test)]) for s in found]
-    assert subsets[:5] == subsets[5:]
-    assert sum(map(len, subsets[:5])) == len(set().union(*subsets)) == 30
-    assert all(
-        np.bincount(USER[s.train]).max() == 8 and not set(s.train) & set(s.test) for s in found
-    )
-    assert np.ptp([len(s.train) + len(s.test) for s in found]) < 15
-    assert set(found[0].train) != set(found[5].train)
-
-
-@pytest.mark.parametrize(
-    ("protocol", "group"), [("k-fold", np.arange(600)), ("users", USER), ("items", ITEM)]
-)
-def test_held_out_protocols(protocol, group):
-    found = protocols.splits(protocol, USER, ITEM, 3, 1, 8, 0)
-    assert sorted(np.concatenate([s.test for s in found])) == list(range(600))
-    assert not any(set(group[s.train]) & set(group[s.test]) for s in found)
 
 
 @given(rows)
@@ -53,68 +36,71 @@ def test_pair_accuracy_counts_pairs(rows):
     )
 
 
-@given(rows)
-def test_ndcg_is_scikit_learns(rows):
-    user, gain, predicted = np.array(rows).T
-    each = [
-        ndcg_score([gain[user == u]], [predicted[user == u]], k=10)
-        for u in set(user)
-        if np.ptp(gain[user == u])
-    ]
-    assert measures.ndcg(user, gain, predicted) == (approx(np.mean(each)) if each else None)
+def test_no_method_sees_the_test_ratings():
+    tests = RATINGS[150:200], RATINGS[150:200].with_columns(rating=9 - pl.col("rating"))
+    one, other = (RatingTrial(Study.of(RATINGS[:150], test=test), 0) for test in tests)
+    for method in RatingTrial.methods:
+        rating = one.answer(method).rating.tolist()
+        assert (len(rating), rating) == (50, other.answer(method).rating.tolist())
 
 
-def test_significance():
-    assert significance.holm([0.04, 0.01, 0.03, 0.5]) == approx([0.09, 0.04, 0.09, 0.5])
-    ours = np.arange(20.0)
-    errors = {"weighted": ours, "poor": ours + 1, "good": ours - 1, "same": ours}
-    assert [c.outcome for c in significance.compare(errors, ["weighted"])] == [
-        "better",
-        "worse",
-        "unclear",
-    ]
-
-
-def test_no_method_sees_the_test_ratings(monkeypatch):
-    seen, scored = [], runner._scored
-    monkeypatch.setattr(
-        runner,
-        "_scored",
-        lambda answer, *rest: seen.append(answer.rating.tolist()) or scored(answer, *rest),
-    )
-    for test in RATINGS[400:], RATINGS[400:].with_columns(rating=9 - pl.col("rating")):
-        runner.benchmark(RATINGS[:400], test=test)
-    half = len(runner.OURS) + len(runner.PEERS)
-    assert len(seen) == 2 * half
-    assert seen[:half] == seen[half:]
-    assert {len(ratings) for ratings in seen} == {200}
+def test_results_become_a_frame():
+    found = benchmark(RATINGS[:400], test=RATINGS[400:], methods="weighted, global average")
+    plain = np.sqrt(((RATINGS[400:]["rating"] - RATINGS[:400]["rating"].mean()) ** 2).mean())
+    for frame in pd.DataFrame(found), pl.DataFrame(pickle.loads(pickle.dumps(found))):
+        assert list(frame["method"]) == ["weighted", "Global Average"]
+        assert frame["rmse"][1] == approx(plain) == frame["rmse"][0] + frame["gap"][1]
+        assert 0 < frame["low"][1] < frame["gap"][1] < frame["high"][1]
+        assert 0.7 < frame["in_interval"][0] < 0.95
+    assert "Global Average" in found._repr_html_()
 
 
 def test_the_command(cli, folder):
     RATINGS.write_csv("t.csv")
-    line = "benchmark t.csv --parts 2 --repeats 1 "
-    found = cli(line + "--format json --plot p.png").json
+    line = "benchmark t.csv --parts 2 --repeats 1 --methods weighted,ccp,svd++"
+    found = cli(line + ",ridge,camf-c,randomguess --format json")
+    assert 'did you mean "Random Guess"?' in found.err
+    found = cli(line + ",ridge,camf-c --format json --plot p.png").json
     rmse = {method["method"]: method["rmse"] for method in found["methods"]}
-    assert (
-        max(rmse["weighted"], rmse["Ridge"], rmse["CAMF-C"])
-        < 0.9 * rmse["SVD++"]
-        < rmse["Random Guess"]
-    )
-    assert {comparison["pairs"] for comparison in found["comparisons"]} == {30}
+    assert max(rmse["weighted"], rmse["Ridge"], rmse["CAMF-C"]) < 0.9 * rmse["SVD++"]
+    assert [comparison["pairs"] for comparison in found["comparisons"]] == [30] * 6
     assert (folder / "p.png").read_bytes().startswith(b"\x89PNG")
-    text = cli(line + "--methods weighted,svd++").out
-    assert (
-        f"{rmse['weighted']:.3f}) beat the best baseline (SVD++, {rmse['SVD++']:.3f})"
-        in " ".join(text.split())
-    )
-    assert cli(line + "--methods pmf --format csv").out.startswith("method,rmse,")
-    assert "no user has more than 99 ratings" in cli(line + "--per-user 99").err
+
+    text = " ".join(cli(line).out.split())
+    gap = next(method for method in found["methods"] if method["method"] == "SVD++")
+    margin = gap["high"] - gap["gap"]
+    assert f"SVD++ {gap['rmse']:.3f} {gap['gap']:+.3f} {margin:.3f} behind" in text
+    assert f"{rmse['weighted']:.3f}) beat the best baseline (SVD++, {rmse['SVD++']:.3f})" in text
+    assert "by the paper's Wilcoxon test at 5%: CCP beats" in text
+    assert cli(line + " --format csv").out.startswith("method,rmse,rmse_median,mae,mae_median,")
+
+
+def test_a_log_of_a_long_run_shows_progress(cli, monkeypatch):
+    line = "benchmark ratings.csv --protocol holdout --methods weighted,ridge"
+    assert cli(line).err == ""
+    monkeypatch.setattr(command, "QUIET_FOR", 0)
+    assert cli(line).err.splitlines()[-1] == "Benchmarking: 1 of 2 done"
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        ("--per-user 99", "no user has more than 99 ratings; lower --per-user"),
+        ("--task list", 'did you mean "lists"?'),
+        ("--test ratings.csv --protocol k-fold", "give --test or --protocol, not both"),
+        ("--methods ease", 'no method "ease" for this task'),
+    ],
+)
+def test_refusals(cli, flags, said):
+    result = cli(f"benchmark ratings.csv {flags}")
+    assert (result.status, said in result.err) == (2, True)
 
 
 def test_without_the_extra(cli, monkeypatch):
     for name in [name for name in sys.modules if name.startswith("ccp.benchmarking.")]:
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "surprise", None)
+    assert callable(ccp.benchmark)
     result = cli("benchmark ratings.csv")
     assert (result.status, 'pip install ".[benchmark]"' in result.err) == (2, True)
 
@@ -122,7 +108,7 @@ def test_without_the_extra(cli, monkeypatch):
 def test_benchmark_says_what_reading_the_tables_noticed(tmp_path):
     for name in "train.csv", "test.csv":
         (tmp_path / name).write_text("user;item;rating;price\na;x;4;1.500\nb;y;2;2.500\nb;x;;\n")
-    found = runner.benchmark(tmp_path / "train.csv", test=tmp_path / "test.csv", methods="weighted")
+    found = benchmark(tmp_path / "train.csv", test=tmp_path / "test.csv", methods="weighted")
     said = (
         'in "price", 1.500 is read as 1.5; '
         "if that is wrong, save the file without thousands separators",

@@ -7,24 +7,28 @@ from contextlib import redirect_stderr
 from typing import Any
 
 import numpy as np
+from myfm import MyFMRegressor, RelationBlock
 from scipy import sparse
 
 from ccp.arrays import Flags, Floats, Ints
 from ccp.benchmarking.ratings.coded import Coded, indicator, strangers
 
-RANK, BURN_IN = 10, 5
+BURN_IN = 5
 
 
 def myfm(
-    train: Coded, test: Coded, seed: int, sweeps: int = 100, who_rated_what: bool = False
+    train: Coded,
+    test: Coded,
+    seed: int,
+    rank: int = 10,
+    sweeps: int = 100,
+    who_rated_what: bool = False,
 ) -> tuple[Floats, Flags]:
     """Over one-hot contexts, attributes, users and items.
 
     `who_rated_what` adds each user's items and each item's users, and gives each kind of column
     a prior of its own. That takes many ratings to pay.
     """
-    from myfm import MyFMRegressor, RelationBlock
-
     per_user, per_item = [sparse.eye_array(train.users)], [sparse.eye_array(train.items)]
     widths = None
     if who_rated_what:
@@ -48,7 +52,7 @@ def myfm(
         return False, None
 
     with redirect_stderr(io.StringIO()):  # its progress bar has no switch
-        MyFMRegressor(RANK, random_seed=seed % 2**31).fit(
+        MyFMRegressor(rank, random_seed=seed % 2**31).fit(
             known,
             train.rating,
             blocks,

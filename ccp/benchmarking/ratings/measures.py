@@ -5,9 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.stats import rankdata
 
-from ccp.arrays import Floats, Ints, offsets, renumber, run_starts, total
-
-TOP = 10
+from ccp.arrays import Floats, Ints, offsets, renumber, total
 
 
 def pair_accuracy(user: Ints, truth: Floats, predicted: Floats) -> float | None:
@@ -26,19 +24,3 @@ def pair_accuracy(user: Ints, truth: Floats, predicted: Floats) -> float | None:
         right += float(within @ higher - count @ (count + 1) / 2)
         pairs += float(count @ (sizes - count))
     return float(right / pairs) if pairs else None
-
-
-def ndcg(user: Ints, gain: Floats, predicted: Floats) -> float | None:
-    """nDCG@10 of each user's test rows, averaged over the users whose ratings differ."""
-    best, got, worst = (_dcg(user, gain, order) for order in (gain, predicted, -gain))
-    telling = best > worst + 1e-12
-    return float((got[telling] / best[telling]).mean()) if telling.any() else None
-
-
-def _dcg(user: Ints, gain: Floats, score: Floats) -> Floats:
-    order = np.lexsort((-score, user))
-    user, sizes = user[order], np.bincount(user)
-    place = np.arange(len(user)) - offsets(sizes)[user]
-    tie = (run_starts(user) | run_starts(score[order])).cumsum()
-    shared = np.bincount(tie, gain[order])[tie] / np.bincount(tie)[tie]
-    return total(user, shared * (place < TOP) / np.log2(place + 2), len(sizes))

@@ -11,7 +11,7 @@ import numpy as np
 import surprise
 
 from ccp.arrays import Flags, Floats, Ints, total
-from ccp.benchmarking.ratings import factors, machine
+from ccp.benchmarking.ratings import factors
 from ccp.benchmarking.ratings.coded import Coded, Peer, strangers
 from ccp.benchmarking.tuning import Grid, Unfit
 
@@ -90,8 +90,10 @@ def _svd_plus_plus(train: Coded, test: Coded, seed: int) -> tuple[Floats, Flags]
 
 
 def _myfm(train: Coded, test: Coded, seed: int) -> tuple[Floats, Flags]:
+    from ccp.benchmarking.ratings.machine import myfm
+
     richer = [{"sweeps": 200, "who_rated_what": True}] if len(train.user) > MANY_ROWS else []
-    return _tuned(machine.myfm, [{}, *richer], train, test, seed)
+    return _tuned(myfm, [{}, {"rank": 0}, *richer], train, test, seed)
 
 
 def _tuned(
