@@ -135,7 +135,7 @@ def test_blocks_change_nothing_and_samples_little(rich, mined, monkeypatch):
         (links, "LONGEST_STRETCH", 8),
         (lifts, "MOST_ROWS", 3000),
         (trial, "MOST_ITEMS", 80),
-        (trial, "MOST_HELD", 60),
+        (trial, "MOST_HELD", 300),
         (trial, "LONGEST_PAST", 6),
     ]:
         monkeypatch.setattr(module, name, value)
