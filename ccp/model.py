@@ -18,7 +18,7 @@ from ccp.io.table import Table
 from ccp.language.parser import load
 from ccp.predict.predictions import About, Prediction, Predictions
 from ccp.predict.predictor import Batch, Predictor
-from ccp.predict.queries import Query
+from ccp.predict.queries import Query, QueryReader
 from ccp.rules.keywords import Declared
 from ccp.rules.ruleset import RuleSet
 from ccp.rules.settings import REORDER
@@ -89,6 +89,11 @@ class Model:
         return self._predictor.history
 
     @property
+    def reader(self) -> QueryReader:
+        """Checks a query without answering it."""
+        return self._predictor.reader
+
+    @property
     def tables(self) -> Tables:
         tables, ratings, _ = self.dataset.sources
         read = [ratings.table] if ratings and len(tables.ratings) > 1 else tables.ratings
@@ -142,7 +147,7 @@ class Model:
 
     def predict(self, query: QueryLike) -> Prediction:
         """The rating for one query: `{"user": …, "context": {…}, "item": …, "history": […]}`."""
-        return self._answer([self._predictor.reader.read(query)])[0]
+        return self._answer([self.reader.read(query)])[0]
 
     def predict_many(self, queries: Iterable[QueryLike] | TableLike) -> Predictions:
         """The ratings for a list of queries, or for a table with a row for each."""
@@ -153,7 +158,7 @@ class Model:
 
     def explain(self, query: QueryLike) -> Explanation:
         """The prediction with the rules, ratings and contributions behind it."""
-        return self._explain(self._predictor.reader.read(query))
+        return self._explain(self.reader.read(query))
 
     def explain_many(self, queries: Iterable[QueryLike] | TableLike) -> list[Explanation]:
         from ccp.predict.explanations import explain
@@ -176,7 +181,7 @@ class Model:
         The user's own items are left out, unless the rules declare `repeats`; `include_rated`
         overrules that. `explain` adds each item's contributions.
         """
-        read = self._predictor.reader.read(query, ranking=True)
+        read = self.reader.read(query, ranking=True)
         return self.ranker.rank(read, n, include_rated, explain)
 
     def recommend_many(
@@ -221,7 +226,7 @@ class Model:
     def _each(self, queries: Sequence[Any], ranking: bool = False) -> Iterator[Query]:
         for number, query in enumerate(queries, 1):
             where = f"query {number}: " if len(queries) > 1 else ""
-            yield self._predictor.reader.read(query, where, ranking=ranking)
+            yield self.reader.read(query, where, ranking=ranking)
 
     def _require_ratings(self) -> None:
         if not self.has_ratings:
