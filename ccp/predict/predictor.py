@@ -42,7 +42,7 @@ class Predictor:
     ) -> None:
         self.schema = history.dataset.schema
         self.method = METHODS[str(self.schema.settings.method)](rules, self.schema)
-        self.is_discreet = not suggest_users
+        self.is_discreet, self.is_one_off = not suggest_users, not fit_all_users
         self._use(history)
         self._shared = (
             self.method.fit(history.base.rows, history.summary) if fit_all_users else None
@@ -107,7 +107,7 @@ class Predictor:
             if history.added
             else []
         )
-        if self._shared and not (brought or added):
+        if self._shared and not ((brought or added) and self.method.has_ratings):
             in_table = ints([history.base.number.get(user, STRANGER) for user in rows.users])
             return Batch(rows, self._shared, in_table[rows.user])
 

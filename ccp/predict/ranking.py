@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from functools import cached_property
 from itertools import islice
@@ -10,13 +10,16 @@ from itertools import islice
 import numpy as np
 
 from ccp.arrays import Flags, Floats, Ints
-from ccp.dataset.rows import Rows, item_ids, places_among
-from ccp.engine.lift import Lift, row_weights
+from ccp.dataset.rows import STRANGER, Rows, item_ids, places_among
+from ccp.engine.lift import Lift
+from ccp.engine.past import row_weights
+from ccp.engine.scorer import Scorer
 from ccp.errors import QueryError, counted, option
 from ccp.predict import explanations
 from ccp.predict.candidates import Candidates, Columns, once_each
 from ccp.predict.constraints import Constraints, InForce, label, misspellings
 from ccp.predict.lists import Recommendation, Recommendations
+from ccp.predict.notes import Notes
 from ccp.predict.predictions import DIGITS, About, Prediction, Predictions
 from ccp.predict.predictor import Batch, Predictor
 from ccp.predict.queries import Query
@@ -38,8 +41,8 @@ class Ranker:
         is_same = predictor.dataset is self._predictor.dataset
         ranker = copy(self) if is_same else Ranker(self._rules, predictor)
         ranker._predictor = predictor
-        if "_lift" in vars(self):
-            ranker._lift = self._lift
+        for name in vars(self).keys() & {"_lift", "_table_weights"}:
+            setattr(ranker, name, getattr(self, name))
         return ranker
 
     @cached_property
@@ -52,6 +55,38 @@ class Ranker:
         if method.uses_ranking:
             return Lift(self._rules.ranking, schema.settings.repeats or 0.0, schema)
         return Lift([], 0.0, schema)
+
+    @cached_property
+    def _reasons(self) -> Reasons:
+        predictor = self._predictor
+        return Reasons(
+            predictor.dataset, predictor.method.scorer, self._lift, predictor.is_discreet
+        )
+
+    @cached_property
+    def _notes(self) -> Notes:
+        """On values that the rules under `[ranking]` seem to name, but do not."""
+        rules = [rule for rule in self._lift.rules if rule.on_context()]
+        return Notes(self._predictor.history, Scorer(rules, self._predictor.schema), False)
+
+    @cached_property
+    def _table_weights(self) -> Floats:
+        return row_weights(self._predictor.history.base.timed, self._predictor.schema.settings)
+
+    def _past(self, user: str, brought: Sequence[Rows]) -> tuple[Rows, Floats]:
+        """One user's rows and, if a rule needs them, their weights."""
+        predictor, history, is_needed = (
+            self._predictor,
+            self._predictor.history,
+            self._lift.uses_history,
+        )
+        if brought or user in history.added or predictor.is_one_off:
+            past = history.of([user], brought, timed=is_needed)
+            return past, row_weights(past, predictor.schema.settings) if is_needed else np.zeros(0)
+        index = history.base.rows_of[history.base.number.get(user, STRANGER)]
+        return history.base.rows.take(index), self._table_weights[index] if is_needed else np.zeros(
+            0
+        )
 
     def doubts(self) -> list[str]:
         """A misspelt constraint lets through what it should bar, so it is always pointed out."""
@@ -77,12 +112,10 @@ class Ranker:
         if n < 0:
             raise QueryError("n: expected a number of items, 0 or more")
         predictor, candidates = self._predictor, self._candidates(query)
-        items, settings = candidates.items, predictor.schema.settings
-        uses_history = bool(self._lift.rules or self._lift.repeats)
-        brought = predictor.brought([query], _ONLY_USER)
-        past = predictor.history.of([query.user], brought, timed=uses_history)
+        items, brought = candidates.items, predictor.brought([query], _ONLY_USER)
+        past, weights = self._past(query.user, brought)
         in_force, notes = self._constraints.in_force(query, candidates)
-        notes = [*query.notes, *notes]
+        notes = list(dict.fromkeys([*query.notes, *self._notes.on_values(query.context), *notes]))
         if query.items is None:
             doubts = (found for c in query.constraints for found in misspellings(c, candidates))
             notes += [message for _, _, message in islice(doubts, MOST_DOUBTS)]
@@ -98,45 +131,40 @@ class Ranker:
         )
         _, fit, user = predictor.of_rows(situation, brought)
         unclipped, score = fit.over_items(situation, user, items)
-        weights = row_weights(past, settings) if uses_history else past.rating
         lifted = self._lift.of(context, past, weights, items)
         totals = unclipped + lifted.lift
         best, leaders = _top(eligible, totals, score, [c for c in in_force if not c.removes], n)
 
         batch = Batch(situation.for_each(items, best), fit, user.repeat(len(best)))
-        given = [candidates.given[item] for item in best.tolist()]
-        ids, known_titles = items.remember(item_ids), predictor.dataset.titles
-        titles = [known_titles.get(ids[item]) for item in best.tolist()]
-        predictions: Sequence[Prediction | None] = [None] * len(best)
+        # Under the paper's method, rules order a list rather than add to a rating.
+        rated = unclipped if predictor.method.adds_points else score
+        rating_gaps = rated[best] - rated.sum() / len(items)
+        gaps = rating_gaps + lifted.lift[best] - lifted.lift.sum() / len(items)
+        reasons = self._reasons.of(batch, lifted, gaps, rating_gaps)
+        reasons[: len(leaders)] = [label(leader.constraint) for leader in leaders]
+        places, ids = best.tolist(), items.remember(item_ids)
+        given = [candidates.given[item] for item in places]
+        titles = [predictor.dataset.titles.get(ids[item]) for item in places]
+        predictions: Iterable[Prediction | None] = [None] * len(best)
         if predictor.method.has_ratings:
-            found = Predictions(
+            predictions = Predictions(
                 batch.estimate(),
-                settings,
+                predictor.schema.settings,
                 lambda row: About(query.given_user, given[row], notes, titles[row]),
             )
-            predictions = list(found)
-        reasons = Reasons(
-            predictor.dataset, predictor.method.scorer, self._lift, predictor.is_discreet
-        )
-        standing = totals if predictor.method.adds_points else score
-        said = reasons.of(batch, lifted, (standing[best] >= standing.mean()).tolist())
-        said[: len(leaders)] = [label(leader.constraint) for leader in leaders]
-        figures = (
-            (column[best].round(DIGITS) + 0.0).tolist() for column in (score, lifted.lift, totals)
-        )
+        figures = np.array([score[best], lifted.lift[best], totals[best]]).round(DIGITS) + 0.0
         entries = [
-            Recommendation(
-                item, p.rating if p else None, own_score, reason, p, title, lift, total, notes
-            )
+            Recommendation(item, p and p.rating, own_score, reason, p, title, lift, total, notes)
             for item, p, reason, title, own_score, lift, total in zip(
-                given, predictions, said, titles, *figures, strict=True
+                given, predictions, reasons, titles, *figures.tolist(), strict=True
             )
         ]
         if explain:
-            lifts = reasons.lifts(batch, lifted)
             entries = [
-                e._replace(contributions=self._rating_parts(batch, row, e) + lifts[row])
-                for row, e in enumerate(entries)
+                entry._replace(contributions=self._rating_parts(batch, row, entry) + lifts)
+                for row, (entry, lifts) in enumerate(
+                    zip(entries, self._reasons.lifts(batch, lifted), strict=True)
+                )
             ]
         return Recommendations(entries, notes, query.given_user)
 
@@ -188,6 +216,8 @@ def _top(
     eligible: Ints, totals: Floats, score: Floats, firsts: Sequence[InForce], n: int
 ) -> tuple[Ints, list[InForce]]:
     """The best `n`, and for each of those at the top that a line puts first, that line."""
+    if not firsts:
+        return _best(eligible, totals, score, n), []
     chosen: list[Ints] = []
     leaders: list[InForce] = []
     for first in firsts:

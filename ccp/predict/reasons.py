@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterable, Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from ccp.arrays import Ints, run_starts, total
+from ccp.arrays import Floats, Ints
 from ccp.dataset.dataset import Dataset
 from ccp.dataset.schema import CONTEXT
 from ccp.engine.estimates import Taste
@@ -24,8 +23,10 @@ from ccp.rules.values import ITEM, fold
 
 # A smaller taste is no reason worth giving, in shares of the scale.
 LEAST_REASON = 0.005
+ROWS_AT_ONCE = 256
 NO_REASON = "no rule sets it apart"
 REPEATS, AFTER_ANY = "chosen before", "after earlier choices"
+_GAP = attrgetter("gap")
 
 
 class Cause(NamedTuple):
@@ -33,44 +34,59 @@ class Cause(NamedTuple):
 
     gap: float
     points: float
-    label: Callable[[], str]
+    what: Rule | Taste | None
 
 
 class Reasons:
     def __init__(self, dataset: Dataset, scorer: Scorer, lift: Lift, is_discreet: bool) -> None:
         """If `is_discreet`, no reason says which item of the history it rests on."""
-        self._is_discreet = is_discreet
         self._dataset, self._scorer, self._lift = dataset, scorer, lift
+        self._is_discreet = is_discreet
+        # For the rules whose label is the same for every item, by `id` and by direction.
+        self._labels: dict[tuple[int, bool], str] = {}
 
-    def of(self, batch: Batch, lifted: Lifted, above_average: list[bool]) -> list[str]:
-        """For each row, the cause that does most to put it on its side of the average."""
-        causes: list[list[Cause]] = [[] for _ in above_average]
-        for row, cause in (*self._of_ratings(batch), *self._of_ranking(batch, lifted)):
-            causes[row].append(cause)
-        reasons = []
-        for found, is_above in zip(causes, above_average, strict=True):
-            best = max(found, key=lambda c: ((c.gap > 0) == is_above, abs(c.gap)), default=None)
-            reasons.append(f"{best.points:+.2f} {best.label()}" if best else NO_REASON)
-        return reasons
+    def of(self, batch: Batch, lifted: Lifted, gaps: Floats, rating_gaps: Floats) -> list[str]:
+        """For each row, the cause that does most to put it on its side of the average.
 
-    def lifts(self, batch: Batch, lifted: Lifted) -> list[list[Contribution]]:
+        `gaps` are from an average item, and `rating_gaps` are the rating's part of them.
+        """
+        sides = np.where(gaps >= 0, 1.0, -1.0)
+        causes = [
+            cause
+            for some in _blocks(len(sides))
+            for cause in self._of_ranking(batch.rows.item[some], lifted, sides[some])
+        ]
+        # The rating's causes are slower to find, and seldom needed where the ranking has one.
+        needed = zip(causes, sides.tolist(), np.abs(rating_gaps).tolist(), strict=True)
+        open_rows = [
+            row for row, (c, side, gap) in enumerate(needed) if not c or c.gap * side < gap
+        ]
+        if open_rows:
+            for at, cause in self._of_ratings(batch.take(np.array(open_rows))):
+                row = open_rows[at]
+                rivals = filter(None, (causes[row], cause))
+                causes[row] = max(rivals, key=lambda c: (c.gap * sides[row] > 0, abs(c.gap)))
+        return [
+            self._said(cause, batch, row) if cause else NO_REASON
+            for row, cause in enumerate(causes)
+        ]
+
+    def lifts(self, batch: Batch, lifted: Lifted) -> Iterator[list[Contribution]]:
         """For each row, all that adds up to its lift, largest first."""
-        rows, rules = batch.rows, self._lift.rules
-        parts: list[list[Contribution]] = [[] for _ in range(rows.size)]
-        unnamed: defaultdict[int, float] = defaultdict(float)
-        for row, number, points in zip(
-            *(a.tolist() for a in lifted.amounts(rows.item)), strict=True
-        ):
-            if self._is_discreet and self._lift.needs_history[number]:
-                unnamed[row] += points
-            else:
-                label = self._label(rules[number], points, batch, row, with_line=False)
-                parts[row].append(Contribution("ranking", label, points, rules[number].line))
-        for row, points in unnamed.items():
-            parts[row].append(Contribution("ranking", AFTER_ANY, points))
-        for row, points in self._repeats(rows.item, lifted):
-            parts[row].append(Contribution("repeats", REPEATS, points))
-        return [sorted(found, key=lambda part: -abs(part.amount)) for found in parts]
+        for row, item in enumerate(batch.rows.item.tolist()):
+            parts = []
+            for found in filter(None, (lifted.of_context, lifted.of_history)):
+                terms = found.terms(np.array([item]))[0]
+                if self._is_discreet and found is lifted.of_history:
+                    parts.append(Contribution("ranking", AFTER_ANY, float(terms.sum())))
+                    continue
+                for term in terms.nonzero()[0].tolist():
+                    rule, points = self._lift.rules[found.rules[term]], float(terms[term])
+                    label = self._label(rule, points, batch, row)
+                    parts.append(Contribution("ranking", label, points, rule.line))
+            if lifted.repeats is not None:
+                parts.append(Contribution("repeats", REPEATS, float(lifted.repeats[item])))
+            yield sorted((p for p in parts if p.amount), key=lambda part: -abs(part.amount))
 
     def _of_ratings(self, batch: Batch) -> Iterator[tuple[int, Cause]]:
         rows, scorer = batch.rows, self._scorer
@@ -79,50 +95,54 @@ class Reasons:
             for row, rule, points in scorer.effective(rows):
                 gap = points - typical.get(id(rule), 0.0)
                 if rule.preferences and gap * points > 0:
-                    yield row, Cause(gap, points, partial(self._label, rule, points, batch, row))
+                    yield row, Cause(gap, points, rule)
         least = LEAST_REASON * self._dataset.schema.settings.span
         for row, tastes in enumerate(batch.fit.tastes(rows, batch.user)):
             for taste in tastes:
                 if abs(taste.effect) >= least and taste.kind not in ("", CONTEXT):
-                    yield row, Cause(taste.effect, taste.effect, partial(self._taste_label, taste))
+                    yield row, Cause(taste.effect, taste.effect, taste)
 
-    def _of_ranking(self, batch: Batch, lifted: Lifted) -> Iterator[tuple[int, Cause]]:
-        item, rules = batch.rows.item, self._lift.rules
-        for row, points in self._repeats(item, lifted):
-            yield row, Cause(points, points, lambda: REPEATS)
-        if not rules:
-            return
-        rows, rule, amounts = lifted.amounts(item)
-        gaps = amounts - lifted.weights[rule] * lifted.matrix.means[rule]
-        # A long history speaks through many small links: they count together, under the largest.
-        is_after = self._lift.needs_history[rule]
-        together = total(rows[is_after], gaps[is_after], len(item))
-        after = is_after.nonzero()[0]
-        after = after[np.lexsort((-gaps[after] * np.sign(together[rows[after]]), rows[after]))]
-        largest = after[run_starts(rows[after])]
-        gaps[largest] = together[rows[largest]]
-        chosen = np.append(largest, (~is_after).nonzero()[0])
-        for row, number, gap, points in zip(
-            *(a[chosen].tolist() for a in (rows, rule, gaps, amounts)), strict=True
-        ):
-            if gap * points > 0:
-                yield (
-                    row,
-                    Cause(gap, points, partial(self._label, rules[number], points, batch, row)),
-                )
+    def _of_ranking(self, items: Ints, lifted: Lifted, sides: Floats) -> list[Cause | None]:
+        kinds: list[Iterable[Cause]] = []
+        if lifted.repeats is not None:
+            kinds.append([Cause(points, points, None) for points in lifted.repeats[items].tolist()])
+        for found in (lifted.of_context, lifted.of_history):
+            if found and len(found.rules):
+                terms = found.terms(items)
+                gaps = terms - found.typical()
+                # A rule that misses an item is no reason, though it lifts the others.
+                gaps *= gaps * terms > 0
+                best = np.arange(len(items)), (gaps * sides[:, None]).argmax(1)
+                # A long history speaks through many small links: they count together.
+                gap = gaps.sum(1) * (terms[best] != 0) if found is lifted.of_history else gaps[best]
+                rules = map(self._lift.rules.__getitem__, found.rules[best[1]].tolist())
+                kinds.append(map(Cause, gap.tolist(), terms[best].tolist(), rules))
+        if not kinds:
+            return [None] * len(items)
+        chosen = (
+            (max if side > 0 else min)(c, key=_GAP)
+            for side, *c in zip(sides.tolist(), *kinds, strict=True)
+        )
+        return [cause if cause.gap else None for cause in chosen]
 
-    def _repeats(self, item: Ints, lifted: Lifted) -> list[tuple[int, float]]:
-        amounts = [] if lifted.repeats is None else lifted.repeats[item].tolist()
-        return [(row, points) for row, points in enumerate(amounts) if points]
+    def _said(self, cause: Cause, batch: Batch, row: int) -> str:
+        _, points, what = cause
+        if what is None:
+            return f"{points:+.2f} {REPEATS}"
+        if isinstance(what, Taste):
+            return f"{points:+.2f} {self._taste_label(what)}"
+        label = self._label(what, points, batch, row)
+        line = f" (line {what.line})" if what.line and label is not AFTER_ANY else ""
+        return f"{points:+.2f} {label}{line}"
 
     def _taste_label(self, taste: Taste) -> str:
         if taste.column == ITEM:
             return "past ratings of this item"
         return f"past ratings of {taste_label(taste, self._dataset)}"
 
-    def _label(
-        self, rule: Rule, points: float, batch: Batch, row: int, with_line: bool = True
-    ) -> str:
+    def _label(self, rule: Rule, points: float, batch: Batch, row: int) -> str:
+        if label := self._labels.get((id(rule), points > 0)):
+            return label
         if self._is_discreet and rule.on_history():
             return AFTER_ANY
         titles = self._dataset.titles
@@ -134,11 +154,14 @@ class Reasons:
         )
         if any(fold(name) != ITEM for name, _ in rule.on_items()):
             item = batch.rows.items.known(int(batch.rows.item[row]))
-            label = rule_label(rule, item, titles) + (after and f", after {after}")
-        else:
-            what = f"after {after}" if after else _by_name(rule, points)
-            label = f"{what} {conditions_label(rule)}".rstrip()
-        return f"{label} (line {rule.line})" if with_line and rule.line else label
+            return rule_label(rule, item, titles) + (after and f", after {after}")
+        what = f"after {after}" if after else _by_name(rule, points)
+        label = self._labels[id(rule), points > 0] = f"{what} {conditions_label(rule)}".rstrip()
+        return label
+
+
+def _blocks(rows: int) -> Iterator[slice]:
+    return (slice(start, start + ROWS_AT_ONCE) for start in range(0, rows, ROWS_AT_ONCE))
 
 
 def _by_name(rule: Rule, points: float) -> str:

@@ -17,7 +17,7 @@ from ccp.dataset.lookup import id_order
 from ccp.dataset.rows import UNDATED, Rows, item_ids, places_among
 from ccp.dataset.schema import ATTRIBUTE, CONTEXT, TRAIT
 from ccp.dataset.times import DAY
-from ccp.engine.lift import liking
+from ccp.engine.past import liking
 from ccp.mining.sample import Dimension, scramble
 from ccp.mining.sample import _by_content as by_content
 from ccp.mining.sample import _dimensions as dimensions_of

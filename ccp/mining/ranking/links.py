@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from ccp.arrays import Flags, Floats, Ints, batches, run_starts, spans, total
-from ccp.engine.lift import intensity
+from ccp.engine.past import intensity
 from ccp.mining.ranking.blend import Blend
 from ccp.mining.ranking.choices import Choices
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ccp.arrays import Floats, renumber, total
-from ccp.engine.lift import intensity
+from ccp.engine.past import intensity
 from ccp.mining.ranking.choices import Choices
 
 # Counts must vary this many standard errors more than they would by chance.

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from ccp.arrays import Flags, Floats, combine, renumber, total
-from ccp.engine.lift import places_from_latest, row_weights
+from ccp.engine.past import places_from_latest, row_weights
 from ccp.mining.ranking.blend import Blend
 from ccp.mining.ranking.choices import Choices
 from ccp.mining.ranking.lifts import Lifted

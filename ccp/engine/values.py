@@ -1,0 +1,73 @@
+"""What many rules give many items, and weighted sums of that."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ccp.arrays import Floats, Ints, Ragged, run_starts, spans, total
+from ccp.dataset.rows import Entities
+from ccp.engine.book import RuleBook
+
+# A rule that holds more than this share of the items gets a dense row.
+WIDE = 1 / 16
+
+
+class Values:
+    """A rules × items matrix. Most rules name a few items, and are kept sparse."""
+
+    def __init__(self, book: RuleBook, items: Entities) -> None:
+        count, rules = len(items), len(book.rules)
+        item, rule, share = book.shares(items, np.arange(count), np.zeros(count, np.intp))
+        first = run_starts(item * rules + rule)
+        item, rule, value = item[first], rule[first], total(first.cumsum() - 1, share, 0)
+        self.means = total(rule, value, rules) / max(count, 1)
+        is_wide = np.bincount(rule, minlength=rules) > max(WIDE * count, 256)
+        self._row = np.where(is_wide, is_wide.cumsum() - 1, -1)
+        self._dense, dense = np.zeros((int(is_wide.sum()), count)), is_wide[rule]
+        self._dense[self._row[rule[dense]], item[dense]] = value[dense]
+        by_rule = Ragged.grouped(rule[~dense], (~dense).nonzero()[0], rules)
+        self._starts, self._sizes = by_rule.starts, by_rule.sizes
+        self._item, self._value = item[by_rule.values], value[by_rule.values]
+
+    def sum(self, rules: Ints, weights: Floats) -> Sum:
+        """For distinct rules."""
+        term, entry = spans(self._starts.take(rules), self._sizes.take(rules))
+        item, points = self._item.take(entry), self._value.take(entry) * weights.take(term)
+        totals = total(item, points, self._dense.shape[1])
+        row = self._row.take(rules)
+        wide = (row >= 0).nonzero()[0]
+        if len(wide):
+            totals += total(row[wide], weights[wide], len(self._dense)) @ self._dense
+        return Sum(totals, rules, weights, self, (term, item, points), wide)
+
+    def of_wide(self, rules: Ints, items: Ints) -> Floats:
+        return self._dense.take(items, 1).take(self._row.take(rules), 0).T
+
+
+class Sum(NamedTuple):
+    """Σ weight × value, for each item. It keeps its terms, to say what an item got from each."""
+
+    totals: Floats
+    rules: Ints
+    weights: Floats
+    values: Values
+    entries: tuple[Ints, Ints, Floats]
+    wide: Ints
+
+    def terms(self, items: Ints) -> Floats:
+        """These distinct items × `rules`, in points."""
+        place = np.zeros(len(self.totals), np.intp)
+        place[items] = np.arange(1, len(items) + 1)
+        term, item, points = self.entries
+        some = (row := place.take(item)).astype(bool).nonzero()[0]
+        terms = np.zeros((len(items), len(self.rules)))
+        terms[row.take(some) - 1, term.take(some)] = points.take(some)
+        if len(wide := self.wide):
+            terms[:, wide] = self.values.of_wide(self.rules[wide], items) * self.weights[wide]
+        return terms
+
+    def typical(self) -> Floats:
+        """What each of `rules` gives an average item."""
+        return self.weights * self.values.means.take(self.rules)
