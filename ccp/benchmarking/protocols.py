@@ -38,6 +38,8 @@ def splits(
         raise TableError(
             f"the protocol is {listed(PROTOCOLS, 'or')}{did_you_mean(protocol, PROTOCOLS)}"
         )
+    if parts < 2:
+        raise TableError(f"{option('parts')} must be 2 or more")
     rng = np.random.default_rng(seed)
     if protocol == "cold-start":
         found = list(_cold_start(user, parts, repeats, per_user, rng))

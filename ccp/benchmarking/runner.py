@@ -12,7 +12,7 @@ from ccp.benchmarking.results import MEASURES, Heading, Results, Run
 from ccp.benchmarking.study import Study
 from ccp.benchmarking.trial import Trial
 from ccp.benchmarking.tuning import Unfit
-from ccp.errors import TableError, did_you_mean, listed
+from ccp.errors import TableError, did_you_mean, listed, option
 from ccp.io.files import PathLike
 from ccp.io.reader import TablesLike
 from ccp.mining.purpose import RATINGS
@@ -44,6 +44,8 @@ def benchmark(
     entrants |= from_files
     # Other people's models go first, so that a fault in one shows at once.
     wanted = [*entrants, *_built_in(methods, kind.methods)]
+    if not wanted:
+        raise TableError(f"{option('methods')} names no method")
     runs: list[Run] = []
     notes, unfit = list(study.notes), set()
     for number in range(len(study.splits)):
@@ -88,7 +90,7 @@ def _run(trial: Trial[Any], name: str, entrant: Entrant | None, is_timed: bool) 
 def _built_in(methods: Iterable[str] | None, available: Sequence[str]) -> list[str]:
     known = {key(name): name for name in available}
     wanted = [*known] if methods is None else list(map(key, names(methods)))
-    for name in wanted or [""]:
+    for name in wanted:
         if name == "myfm" and name not in known and "SVD++" in available:
             raise TableError("myFM is not installed; run: pip install myfm")
         if name not in known:

@@ -66,6 +66,11 @@ def test_tuning_does_not_lose_to_the_defaults(name, biased, monkeypatch):
     assert rmse(peers.PEERS[name](TRAIN, TEST, 0)[0]) <= rmse(by_default)
 
 
+def test_a_wide_scale_does_not_defeat_gradient_descent():
+    wide = peers.PEERS["Biased MF"](TRAIN._replace(rating=TRAIN.rating * 100), TEST, 0)[0]
+    assert rmse(wide / 100) < TEST.rating.std() / 3
+
+
 def test_settings_are_tried_on_most_of_a_large_table(monkeypatch):
     monkeypatch.setattr(peers, "MANY_ROWS", 100)
     fits = []

@@ -63,6 +63,11 @@ def test_no_user_trains_on_a_row_that_is_later_than_their_test_rows(rows):
         assert max(when for who, when in known if who == user) <= time
 
 
+def test_one_part_is_refused():
+    with pytest.raises(TableError, match="2 or more"):
+        protocols.splits("cold-start", USER, ITEM, 1, 1, 8, 0)
+
+
 def test_latest_needs_dates():
     with pytest.raises(TableError, match="needs a column of dates"):
         protocols.splits("latest", USER, ITEM, 5, 1, 8, 0)

@@ -12,7 +12,7 @@ from pytest import approx
 from synthetic import table
 
 import ccp
-from ccp.benchmarking.ratings import measures
+from ccp.benchmarking.ratings import measures, peers
 from ccp.benchmarking.ratings.trial import RatingTrial
 from ccp.benchmarking.runner import benchmark
 from ccp.benchmarking.study import Study
@@ -42,6 +42,14 @@ def test_no_method_sees_the_test_ratings():
     for method in RatingTrial.methods:
         rating = one.answer(method).rating.tolist()
         assert (len(rating), rating) == (50, other.answer(method).rating.tolist())
+
+
+def test_a_baseline_that_diverges_is_left_out(monkeypatch):
+    monkeypatch.setattr(peers, "MOST_PAIRS_TO_TUNE", 0)
+    wide = RATINGS.with_columns(pl.col("rating") * 1000)
+    found = benchmark(wide, protocol="holdout", methods="weighted,svd++")
+    assert found.methods == ["weighted"]
+    assert found.notes == ["SVD++ is left out: it diverges on these ratings"]
 
 
 def test_results_become_a_frame():
@@ -86,6 +94,7 @@ def test_a_log_of_a_long_run_shows_progress(cli, monkeypatch):
     ("flags", "said"),
     [
         ("--per-user 99", "no user has more than 99 ratings; lower --per-user"),
+        ("--methods=", "--methods names no method"),
         ("--task list", 'did you mean "lists"?'),
         ("--test ratings.csv --protocol k-fold", "give --test or --protocol, not both"),
         ("--methods ease", 'no method "ease" for this task'),

@@ -40,11 +40,8 @@ def _average(*keys: Callable[[Coded], Ints]) -> Peer:
     return predict
 
 
-def _surprise(model: Any, train: Coded, test: Coded, origin: float = 0.0) -> tuple[Floats, Flags]:
-    """The model sees each rating less `origin`."""
-    rows = zip(
-        train.user.tolist(), train.item.tolist(), (train.rating - origin).tolist(), strict=True
-    )
+def _surprise(model: Any, train: Coded, test: Coded) -> tuple[Floats, Flags]:
+    rows = zip(train.user.tolist(), train.item.tolist(), train.rating.tolist(), strict=True)
     model.fit(surprise.Dataset(surprise.Reader()).construct_trainset([(*r, None) for r in rows]))
     answers = [
         model.predict(user, item, clip=False)
@@ -53,7 +50,7 @@ def _surprise(model: Any, train: Coded, test: Coded, origin: float = 0.0) -> tup
     fell_back = strangers(train, test)
     if isinstance(model, surprise.KNNWithMeans):
         fell_back |= np.array([a.details.get("actual_k", 0) < model.min_k for a in answers])
-    return origin + np.array([answer.est for answer in answers]), fell_back
+    return np.array([answer.est for answer in answers]), fell_back
 
 
 def _random_guess(train: Coded, test: Coded, seed: int) -> tuple[Floats, Flags]:
@@ -79,8 +76,11 @@ def _tuned_knn(train: Coded, test: Coded, seed: int, user_based: bool) -> tuple[
 def _factorised(
     kind: Any, train: Coded, test: Coded, seed: int, centred: bool = False, **settings: Any
 ) -> tuple[Floats, Flags]:
-    origin = train.rating.mean() if centred else 0.0
-    return _surprise(kind(random_state=seed, **settings), train, test, origin)
+    """Centring also narrows a wide scale, on which gradient descent would diverge."""
+    origin, unit = (train.rating.mean(), max(train.rating.std() / 2, 1)) if centred else (0, 1)
+    known = train._replace(rating=(train.rating - origin) / unit)
+    rating, fell_back = _surprise(kind(random_state=seed, **settings), known, test)
+    return origin + unit * rating, fell_back
 
 
 def _svd_plus_plus(train: Coded, test: Coded, seed: int) -> tuple[Floats, Flags]:
@@ -117,7 +117,7 @@ def _tuned(
                 for known, held in folds
             ]
         )
-        # On a wide scale, gradient descent can diverge. That is the worst error there is.
+        # Settings that diverge give NaN.
         return float(np.nan_to_num(errors @ errors, nan=np.inf))
 
     return peer(train, test, seed, **min(grid, key=squared_error))

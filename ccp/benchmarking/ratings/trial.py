@@ -15,6 +15,7 @@ from ccp.benchmarking.results import OURS
 from ccp.benchmarking.significance import Tally
 from ccp.benchmarking.study import Study
 from ccp.benchmarking.trial import Measures, Trial
+from ccp.benchmarking.tuning import Unfit
 from ccp.dataset.bands import Bands
 from ccp.errors import TableError
 from ccp.predict.predictions import DIGITS, Predictions
@@ -50,6 +51,8 @@ class RatingTrial(Trial[Rated]):
     def answer(self, method: str) -> Rated:
         if method in PEERS:
             rating, fell_back = PEERS[method](*self.coded, self.seed)
+            if not np.isfinite(rating).all():
+                raise Unfit("it diverges on these ratings")
             return self.accept(method, rating)._replace(fell_back=float(fell_back.mean()))
         use, model = _USES.get(method, "both"), self._weighted
         if method in _USES:
