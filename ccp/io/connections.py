@@ -39,10 +39,10 @@ def url_of(place: str) -> sa.URL:
     return url.set(drivername=_DRIVERS.get(url.drivername, url.drivername))
 
 
-def engine_for(place: str, *, create: bool = False) -> sa.Engine:
+def engine_for(place: str) -> sa.Engine:
     url, name = url_of(place), files.display_name(place)
     if url.get_backend_name() == "sqlite":
-        uri = f"{Path(url.database or '').resolve().as_uri()}?mode={'rwc' if create else 'rw'}"
+        uri = f"{Path(url.database or '').resolve().as_uri()}?mode=rw"  # do not make one
         return sa.create_engine(
             url, creator=lambda: sqlite3.connect(uri, PATIENCE, uri=True, check_same_thread=False)
         )

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 import sqlalchemy as sa
 
 from ccp.errors import TableError, listed
-from ccp.io import files, jsontext, layouts, records, store
+from ccp.io import files, layouts, records, store
 from ccp.io.connections import engine_for, faults_of
 from ccp.io.table import Table, concatenated, refuse_too_wide
 from ccp.rules.values import key
@@ -63,19 +62,8 @@ def _parts(connection: sa.Connection, table: sa.TableClause, name: str) -> Itera
     for rows in result.partitions(store.ROWS_AT_ONCE):
         if (done + len(rows)) * len(header) > MAX_CELLS:
             raise TableError(f"{name} has more than {MAX_CELLS:,} cells; read a view of fewer")
-        values = (map(_value, column) for column in zip(*rows, strict=True))
+        values = zip(*rows, strict=True)
         yield Table(name, map(records.column, header, values), np.arange(len(rows)) + done + 1)
         done += len(rows)
     if not done:
         yield Table(name, (records.column(column, []) for column in header), np.arange(0))
-
-
-def _value(value: Any) -> Any:
-    """Bytes and nested JSON become text, so that a column which nobody uses is no obstacle."""
-    if isinstance(value, str | int | float | None):
-        return value
-    if isinstance(value, bytes):
-        return value.hex()
-    inner = value if isinstance(value, list) else ()
-    is_nested = isinstance(value, Mapping) or any(isinstance(v, list | Mapping) for v in inner)
-    return jsontext.write(value) if is_nested else value

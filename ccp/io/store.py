@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
+from hashlib import sha256
+from typing import Any, TypedDict
 
 import sqlalchemy as sa
 
@@ -23,8 +24,8 @@ HEAD = sa.Table(
     sa.Column("format", sa.Integer, primary_key=True, autoincrement=False),
     sa.Column("last_number", sa.BigInteger, nullable=False),
 )
-# `fields` is a flat JSON object, like a row of a table. Without it, a row says that its user
-# was erased; without a user too, it only remembers that an erased event had this id.
+# `fields` is JSON. Without it, a row says that its user was erased; without a user too, it only
+# remembers that an erased event had this id.
 EVENTS = sa.Table(
     "ccp_events",
     METADATA,
@@ -41,6 +42,27 @@ EVENTS = sa.Table(
 )
 
 
+class Fields(TypedDict):
+    """A number that is not whole is kept as text, with all its digits."""
+
+    user: str | int
+    item: str | int
+    rating: str | int | None
+    context: dict[str, Any]
+    attributes: dict[str, Any]
+
+
+def digest(one_id: str) -> str:
+    """It finds an id again, without spelling it out after its rows are gone."""
+    return sha256(one_id.encode(errors="surrogatepass")).hexdigest()[:32]
+
+
+def as_row(fields: Fields) -> dict[str, Any]:
+    rating = {} if fields["rating"] in (None, "") else {"rating": fields["rating"]}
+    who = {"user": fields["user"], "item": fields["item"]}
+    return who | rating | fields["context"] | fields["attributes"]
+
+
 def require_known_format(connection: sa.Connection, name: str) -> None:
     found = connection.scalar(sa.select(HEAD.c.format))
     if found != FORMAT:
@@ -53,11 +75,6 @@ def require_known_format(connection: sa.Connection, name: str) -> None:
 def read(connection: sa.Connection, name: str) -> Iterator[Table]:
     require_known_format(connection, name)
     events = sa.select(EVENTS.c.number, EVENTS.c.fields).where(EVENTS.c.fields.is_not(None))
-    for rows in connection.execute(events.order_by(EVENTS.c.number)).partitions(ROWS_AT_ONCE):
-        yield as_table(rows, name)
-
-
-def as_table(events: Sequence[Any], name: str) -> Table:
-    """Each event has its `number`, which stands for a line, and its `fields`."""
-    rows = [json.loads(event.fields) for event in events]
-    return records.from_records(rows, name, [event.number for event in events])
+    for part in connection.execute(events.order_by(EVENTS.c.number)).partitions(ROWS_AT_ONCE):
+        rows = [as_row(json.loads(event.fields)) for event in part]
+        yield records.from_records(rows, name, [event.number for event in part])

@@ -27,7 +27,8 @@ def copy_into(path, table, source):
 
 
 def make_store(path, rows, version=store.FORMAT):
-    engine = engine_for(path, create=True)
+    Path(path).touch()
+    engine = engine_for(path)
     with engine.begin() as connection:
         store.METADATA.create_all(connection)
         connection.execute(store.HEAD.insert(), {"format": version, "last_number": len(rows)})
@@ -66,7 +67,8 @@ def test_values_of_any_type_and_views(folder):
 
 
 def test_a_store_is_a_table_of_its_events(cli):
-    make_store("s.db", [{"user": "ana", "item": "m1", "genre": ["a", "b"]}])
+    event = {"user": "ana", "item": "m1", "rating": None, "context": {}}
+    make_store("s.db", [event | {"attributes": {"genre": ["a", "b"]}}])
     assert rows_of("s.db") == [{"user": "ana", "item": "m1", "genre": ("a", "b")}]
     make_store("empty.db", [])
     assert cli("mine ratings.csv empty.db").out == cli("mine ratings.csv").out
