@@ -1,52 +1,59 @@
-"""The application, and the server that runs it."""
+"""The application: its routes, what stands in front of them, and how faults are answered."""
 
 from __future__ import annotations
 
-import logging
-import socket
-import sys
-from importlib import metadata
-
-import uvicorn
 from fastapi import FastAPI, Request, Response
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-from ccp.errors import CcpError
-from ccp.server import service, workbench
-from ccp.server.http import OnlyHosts, is_loopback, reply
+from ccp.errors import CcpError, Contradiction
+from ccp.io.connections import DatabaseError
+from ccp.server import workbench
+from ccp.server.access import Gate, is_loopback
+from ccp.server.http import MAX_BODY, reply
+from ccp.server.learner import Learner
 from ccp.server.live import Live, log
+from ccp.server.metrics import Counting
+from ccp.server.service import Service
 
 
-def create_app(live: Live, host: str = "127.0.0.1", with_workbench: bool | None = None) -> FastAPI:
+def has_workbench(host: str, asked: bool | None) -> bool:
     """The workbench shows users' ratings, so by default it is there only on loopback."""
-    # FastAPI's documentation pages would load scripts from the network.
-    app = FastAPI(title="ccp", version=metadata.version("ccp-rules"), docs_url=None, redoc_url=None)
-    service.add_routes(app, live)
-    if is_loopback(host) if with_workbench is None else with_workbench:
+    return is_loopback(host) if asked is None else asked
+
+
+def create_app(
+    live: Live,
+    host: str = "127.0.0.1",
+    with_workbench: bool | None = None,
+    learner: Learner | None = None,
+    token: str | None = None,
+) -> FastAPI:
+    with_workbench = has_workbench(host, with_workbench)
+    app = FastAPI(openapi_url=None, lifespan=(lambda app: learner.running()) if learner else None)
+    service = Service(live, learner, shows_ratings=with_workbench, has_token=bool(token))
+    service.add_routes(app)
+    if with_workbench:
         workbench.add_routes(app, live)
+    # The last one added is the first to see a request.
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY)
+    app.add_middleware(Gate, token=token)
     if is_loopback(host):
-        app.add_middleware(OnlyHosts, hosts={host, "localhost", "127.0.0.1", "::1"})
-
-    @app.exception_handler(CcpError)
-    async def refuse(request: Request, error: CcpError) -> Response:
-        return reply({"detail": str(error)}, 422)
-
+        # A web page could otherwise reach the server through a name of its own (DNS rebinding).
+        hosts = [f"[{host}]" if ":" in host else host, "localhost", "127.0.0.1", "[::1]"]
+        app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts)
+    app.add_middleware(Counting, metrics=service.metrics)
+    app.add_exception_handler(CcpError, _refuse)
+    app.add_exception_handler(OSError, _out_of_room)
     return app
 
 
-def serve(live: Live, host: str, port: int, with_workbench: bool | None) -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.INFO)
-    app = create_app(live, host, with_workbench)
-    try:
-        listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        )
-    except OSError as error:
-        raise CcpError(f"cannot listen on {host}, port {port}: {error.strerror}") from None
-    # asyncio sets this only on sockets of its own making; without it, each reply waits 40 ms.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    # A thread that works on a large request must hand the interpreter back promptly.
-    sys.setswitchinterval(0.0005)
-    address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-    log.info("serving %s, version %s, at %s", live.name, live.current.name, address)
-    with live.watching():
-        uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False)).run([listener])
+async def _refuse(request: Request, error: Exception) -> Response:
+    if isinstance(error, DatabaseError):
+        return reply({"detail": str(error)}, 503, {"Retry-After": "1"})
+    return reply({"detail": str(error)}, 409 if isinstance(error, Contradiction) else 422)
+
+
+async def _out_of_room(request: Request, error: Exception) -> Response:
+    log.error("cannot keep a large request or answer in a temporary file: %s", error)
+    return reply({"detail": "the server has no room for so large a request"}, 503)

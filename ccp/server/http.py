@@ -1,64 +1,58 @@
-"""What every route shares: the Host check, limits, and JSON in and out."""
+"""What every route shares: bodies in, and JSON out."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
-from ipaddress import ip_address
-from typing import Any
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any, NamedTuple
 
 from fastapi import HTTPException, Request, Response
 from starlette.requests import ClientDisconnect
-from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ccp.errors import QueryError
 from ccp.io import jsontext
 from ccp.io.files import MEGABYTE
 
 MAX_BODY = 8 * MEGABYTE
+# Past this, a body or an answer waits for a slow client in a temporary file.
+IN_MEMORY = 64 << 10
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
+class Upload(NamedTuple):
+    """A body that has arrived whole, and about how many `values` it has as JSON."""
+
+    file: IO[bytes]
+    size: int
+    values: int
+
+    def read(self) -> bytes:
+        self.file.seek(0)
+        return self.file.read()
 
 
-class OnlyHosts:
-    """Stops a web page from reaching a local server through a name of its own (DNS rebinding)."""
-
-    def __init__(self, app: ASGIApp, hosts: Collection[str]) -> None:
-        self._app = app
-        self._hosts = {(f"[{host}]" if ":" in host else host).lower().encode() for host in hosts}
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        host = dict(scope.get("headers", ())).get(b"host", b"").lower()
-        name, _, port = host.rpartition(b":")
-        if scope["type"] == "lifespan" or (name if port.isdigit() else host) in self._hosts:
-            await self._app(scope, receive, send)
-        else:
-            refusal = reply({"detail": "Host: this server answers only to localhost"}, 400)
-            await refusal(scope, receive, send)
+@asynccontextmanager
+async def uploaded(request: Request) -> AsyncIterator[Upload]:
+    with SpooledTemporaryFile(IN_MEMORY) as file:
+        size = values = 0
+        try:
+            async for chunk in request.stream():
+                size += file.write(chunk)
+                values += sum(map(chunk.count, b",[{"))
+        except ClientDisconnect:
+            raise HTTPException(400, "body: it ended early") from None
+        yield Upload(file, size, values)
 
 
 async def body_of(request: Request) -> bytes:
-    declared, body = request.headers.get("content-length", ""), bytearray()
-    if not (declared.isdigit() and int(declared) > MAX_BODY):
-        try:
-            async for chunk in request.stream():
-                body += chunk
-                if len(body) > MAX_BODY:
-                    break
-            else:
-                return bytes(body)
-        except ClientDisconnect:
-            raise HTTPException(400, "body: it ended early") from None
-    raise HTTPException(413, f"body: larger than the limit of {MAX_BODY // MEGABYTE} MB")
+    async with uploaded(request) as upload:
+        return upload.read()
 
 
-def document(body: bytes) -> jsontext.Document:
+def document(body: bytes, most: int = 1) -> jsontext.Document:
+    """Reading stops at one record more than `most`."""
     try:
-        return jsontext.read(body.decode("utf-8-sig"), "body")
+        return jsontext.read(body.decode("utf-8-sig"), "body", most)
     except UnicodeDecodeError:
         raise QueryError("body: JSON must be UTF-8") from None
 

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import gc
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
-from threading import Event, Thread
+from threading import Event, Lock, Thread
+from time import monotonic
 from typing import Any, NamedTuple
 
-from ccp.errors import CcpError, FileError
+from ccp.dataset.sources import Tables
+from ccp.errors import CcpError, FileError, printable
 from ccp.io import files
 from ccp.language.parser import parse
 from ccp.model import Model
+from ccp.rules.ruleset import RuleSet
 
 POLL = 0.05
 # Half of a file often parses. So a file written in place must rest this long before it is
@@ -50,13 +54,19 @@ class Live:
     def __init__(self, path: str, *, editable: bool = False, **options: Any) -> None:
         self.path, self.editable, self._seen = path, editable, _stamp(path)
         text = files.read_text(path)
-        self.current = Version.of(Model(parse(text, self.name), **options), text)
+        tables = {name: options.pop(name, None) for name in Tables._fields}
+        self._options = options
+        self.current = Version.of(self.model_of(parse(text, self.name), tables), text)
         self.error: str | None = None
+        self._changing = Lock()
 
     @property
     def name(self) -> str:
         """Clients see the file's name, but not where it is."""
         return Path(self.path).name
+
+    def model_of(self, rules: RuleSet, tables: Mapping[str, Any]) -> Model:
+        return Model(rules, **tables, **self._options)
 
     def health(self) -> dict[str, Any]:
         version, error = self.current, self.error
@@ -70,6 +80,16 @@ class Live:
             "error": error,
         }
 
+    def change(self, how: Callable[[Model], Model], text: str | None = None) -> None:
+        """Serve what `how` makes of the model. New rules come with their `text`."""
+        with self._changing:
+            old = self.current
+            model = how(old.model)
+            self.current = old._replace(model=model) if text is None else Version.of(model, text)
+        if model.history.base is not old.model.history.base:
+            del old
+            gc.collect()  # a model has cycles, and is far larger than the collector can tell
+
     @contextmanager
     def watching(self) -> Iterator[None]:
         stop = Event()
@@ -80,10 +100,12 @@ class Live:
             stop.set()
 
     def _watch(self, stop: Event) -> None:
-        before = self._seen
+        before, looked = self._seen, monotonic()
         while not stop.wait(POLL):
             stamp = _stamp(self.path)
-            renamed, before = stamp.inode != before.inode and before.inode, stamp
+            # After a long look away, a new file may since have been written to in place.
+            renamed = before.inode not in (0, stamp.inode) and monotonic() - looked < 2 * POLL
+            before, looked = stamp, monotonic()
             if stamp != self._seen and not stop.wait(REST_RENAMED if renamed else REST_IN_PLACE):
                 self._reload(stamp)
 
@@ -96,10 +118,11 @@ class Live:
             if not text.strip():
                 raise FileError(f"{self.name} is empty")
             if text != self.current.text:
-                self.current = Version.of(
-                    self.current.model.with_rules(parse(text, self.name)), text
-                )
+                rules = parse(text, self.name)
+                self.change(lambda model: model.with_rules(rules), text)
                 log.info("loaded %s, version %s", self.name, self.current.name)
+                for note in self.current.model.notes:
+                    log.warning("note: %s", printable(note))
             self.error = None
         except Exception as error:  # whatever the edit did, the service and this thread go on
             self._seen, self.error = stamp, str(error).replace(self.path, self.name)

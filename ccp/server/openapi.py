@@ -1,74 +1,173 @@
-"""The OpenAPI description of the bodies. The query reader, not this, validates them."""
+"""The OpenAPI description, for the rules in use. Requests are described by what validates them."""
 
 from __future__ import annotations
 
-from typing import Any
+from importlib import metadata
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field, TypeAdapter
+
+from ccp.model import Model
+from ccp.rules.statements import MAX_POINTS
+from ccp.server import bodies
 
 Schema = dict[str, Any]
 
-
-def _list(of: Schema) -> Schema:
-    return {"type": "array", "items": of}
-
-
-def _object(required: list[str], **properties: Schema) -> Schema:
-    return {"type": "object", "required": required, "properties": properties}
+ABOUT = """Keys may be in any case, and a list may be sent as JSON Lines. The rules have a say too:
+a key that looks like a misspelling of one of theirs, a context among the attributes or the reverse,
+and a timestamp that is no date get a 422."""
 
 
-def _either(*schemas: Schema) -> Schema:
-    return {"anyOf": list(schemas)}
+class Prediction(BaseModel):
+    rating: float
+    method: str
+    source: Literal["rules", "history", "baseline"]
+    ratings_used: int
+    user: bodies.Value = ""
+    item: bodies.Value = ""
+    title: str = ""
+    baseline: str = ""
+    interval: list[float] = []
+    most_likely: float = 0
+    barred_by: str = Field("", description="The constraint that keeps the item out of lists.")
+    notes: list[str] = []
+    explanation: dict[str, Any] = {}
 
 
-_NUMBER, _TEXT, _FLAG = {"type": "number"}, {"type": "string"}, {"type": "boolean"}
-_ID = _either(_TEXT, _NUMBER)
-_VALUES = {
-    "type": "object",
-    "additionalProperties": _either(_ID, _FLAG, {"type": "null"}, _list(_ID)),
+class Recommendation(BaseModel):
+    item: bodies.Value
+    rating: float | None = Field(description="null for the rules of a log.")
+    score: float
+    lift: float
+    total: float
+    reason: str
+    title: str = ""
+    notes: list[str] = []
+    contributions: list[dict[str, Any]] = []
+
+
+class Stored(BaseModel):
+    stored: int
+    duplicates: int
+
+
+class Erased(BaseModel):
+    user: str
+    erased: int
+    still_held: list[str] = Field(description="The files that have data of this user.")
+
+
+class StoreHealth(BaseModel):
+    status: Literal["ok", "down"]
+    error: str | None
+    skipped: int = Field(description="Stored events that the rules in use cannot read.")
+
+
+class Health(BaseModel):
+    """Without the token, there is only `status`."""
+
+    status: Literal["ok", "stale", "degraded"]
+    file: str = ""
+    version: str = ""
+    loaded_at: str = ""
+    method: str = ""
+    rules: int = 0
+    error: str | None = None
+    store: StoreHealth | None = None
+
+
+class Refusal(BaseModel):
+    detail: str
+
+
+_TYPES: dict[str, Any] = {
+    "eval": bodies.SingleQuery
+    | bodies.SingleRow
+    | Annotated[list[bodies.Query | bodies.Row], bodies.at_most(bodies.MAX_QUERIES)],
+    "recommend": bodies.Ranking | bodies.FlatRanking,
+    "ratings": bodies.Event | Annotated[list[bodies.Event], bodies.at_most(bodies.MAX_EVENTS)],
+    "predictions": Prediction | list[Prediction],
+    "list": list[Recommendation],
+    "flag": bodies.Flag,
+    "count": bodies.Count,
+} | {kind.__name__: kind for kind in (Stored, Erased, Health, Refusal)}
+_REFUSALS = {
+    401: "The token is missing or wrong.",
+    403: "A page from another origin tried to write.",
+    404: "The path lacks the user's id.",
+    409: "The request is at odds with itself or with the store.",
+    413: "Past a limit.",
+    422: "Bad input; `detail` names the field.",
+    503: "The store is down, or the server is full. Try again.",
 }
-_ITEM = _either(_ID, _VALUES | {"description": "The item's `id` and its attributes."})
-_SITUATION = {
-    "user": _ID,
-    "context": _VALUES,
-    "history": _list(_object(["item", "rating"], item=_ITEM, context=_VALUES, rating=_NUMBER)),
-}
-_QUERY = _object(["item"], item=_ITEM, **_SITUATION)
-_ANSWER: dict[str, Schema] = {
-    "user": _ID,
-    "item": _ID,
-    "rating": _NUMBER,
-    "method": {"enum": ["weighted", "reorder"]},
-    "source": {"enum": ["rules", "history", "baseline"]},
-    "baseline": _TEXT,
-    "ratings_used": {"type": "integer"},
-    "interval": _list(_NUMBER),
-    "most_likely": _NUMBER,
-    "notes": _list(_TEXT),
-}
-_PREDICTION = _object(["rating", "method", "source"], explanation={"type": "object"}, **_ANSWER)
 
 
-def _operation(takes: Schema, gives: Schema, **options: Schema) -> Schema:
-    def content(schema: Schema) -> Schema:
-        return {"content": {"application/json": {"schema": schema}}}
+def describe(model: Model, has_store: bool, has_token: bool) -> Schema:
+    found, shared = TypeAdapter.json_schemas(
+        [(name, "validation", TypeAdapter(kind)) for name, kind in _TYPES.items()],
+        ref_template="#/components/schemas/{model}",
+    )
+    of, schemas = {name: schema for (name, _), schema in found.items()}, shared["$defs"]
+    _add_the_rules_say(model, schemas)
 
-    refusal = content(_object(["detail"], detail=_TEXT))
-    return {
-        "parameters": [{"name": name, "in": "query", "schema": s} for name, s in options.items()],
-        "requestBody": {"required": True, **content(takes)},
-        "responses": {
-            "200": content(gives),
-            "413": {"description": "Past a limit.", **refusal},
-            "422": {"description": "Bad input; `detail` names the field.", **refusal},
-        },
+    def operation(summary: str, takes: str | None, gives: str, *refusals: int) -> Schema:
+        responses = {"200": {"description": "The answer.", **_json(of[gives])}}
+        for status in (*refusals, 401, 503) if has_token else (*refusals, 503):
+            responses[str(status)] = {"description": _REFUSALS[status], **_json(of["Refusal"])}
+        body = {"requestBody": {"required": True, **_json(of[takes])}} if takes else {}
+        return {"summary": summary, "responses": responses, **body}
+
+    def options(**kinds: str) -> Schema:
+        listed = [{"name": name, "in": "query", "schema": of[k]} for name, k in kinds.items()]
+        return {"parameters": listed}
+
+    paths: Schema = {}
+    if model.has_ratings:
+        evaluate = operation("Predict ratings", "eval", "predictions", 409, 413, 422)
+        paths["/eval"] = {"post": evaluate | options(explain="flag")}
+    recommend = operation("Rank items for a user in a context", "recommend", "list", 409, 413, 422)
+    recommend["responses"]["200"]["headers"] = {
+        "X-Notes": {
+            "description": "A JSON list. The last note says why a list is short or empty.",
+            "schema": {"type": "string"},
+        }
     }
+    paths["/recommend"] = {
+        "post": recommend | options(n="count", include_rated="flag", explain="flag")
+    }
+    if has_store:
+        paths["/ratings"] = {
+            "post": operation("Store events", "ratings", "Stored", 403, 409, 413, 422)
+        }
+        user = {"name": "user", "in": "path", "required": True, "schema": {"type": "string"}}
+        erase = operation("Erase a user", None, "Erased", 403, 404)
+        paths["/users/{user}"] = {"delete": erase | {"parameters": [user]}}
+    health = operation("The state of the rules and the store", None, "Health")
+    paths["/health"] = {"get": health | ({"security": [{}, {"token": []}]} if has_token else {})}
+    metrics = operation("Counts and timings for Prometheus", None, "Health")
+    metrics["responses"]["200"]["content"] = {"text/plain": {"schema": {"type": "string"}}}
+    paths["/metrics"] = {"get": metrics}
+    token = {"token": {"type": "http", "scheme": "bearer"}}
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "ccp", "version": metadata.version("ccp-rules"), "description": ABOUT},
+        "paths": paths,
+        "components": {"schemas": schemas} | ({"securitySchemes": token} if has_token else {}),
+    } | ({"security": [{"token": []}]} if has_token else {})
 
 
-EVAL = _operation(
-    _either(_QUERY, _list(_QUERY)), _either(_PREDICTION, _list(_PREDICTION)), explain=_FLAG
-)
-RECOMMEND = _operation(
-    _object([], items=_list(_ITEM), **_SITUATION),
-    _list(_object(["item", "rating"], score=_NUMBER, reason=_TEXT, **_ANSWER)),
-    n={"type": "integer", "minimum": 0, "default": 10},
-    include_rated=_FLAG,
-)
+def _add_the_rules_say(model: Model, schemas: Schema) -> None:
+    """What the model checks, and a schema can say."""
+    low, high = model.settings.scale or (-MAX_POINTS, MAX_POINTS)
+    forms = schemas["Rating"]["anyOf"]
+    forms[0] |= {"minimum": low, "maximum": high}
+    if unrated := model.settings.unrated:
+        forms.append({"enum": list(unrated), "description": "Not rated."})
+    if not len(model.ranker.catalogue):
+        for name in "Ranking", "FlatRanking":
+            items = schemas[name]["properties"]
+            items["items"], schemas[name]["required"] = items["items"]["anyOf"][0], ["items"]
+
+
+def _json(schema: Schema) -> Schema:
+    return {"content": {"application/json": {"schema": schema}}}

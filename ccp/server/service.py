@@ -1,105 +1,122 @@
-"""POST /eval, POST /recommend and GET /health."""
+"""The routes of the service. They are Starlette's plain ones; `openapi` describes them."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
-from anyio import CapacityLimiter, to_thread
+from anyio import to_thread
 from fastapi import FastAPI, HTTPException, Request, Response
-from starlette.routing import Route
 
-from ccp.errors import QueryError
 from ccp.model import Model
-from ccp.server import openapi
-from ccp.server.http import body_of, document, one_object, reply
+from ccp.rules.values import canonical
+from ccp.server import answers, openapi
+from ccp.server.asking import Asked, read_eval, read_recommend
+from ccp.server.events import read_events
+from ccp.server.http import reply
+from ccp.server.learner import Learner
 from ccp.server.live import Live
-
-MAX_QUERIES, MAX_EXPLAINED, MAX_RANKED = 10_000, 100, 10_000
-SMALL_BODY = 4096
-_PLAIN_KEYS = {"user", "context", "item"}
-
-Answer = Callable[[Model, bytes, Mapping[str, str]], Any]
+from ccp.server.metrics import Metrics
+from ccp.server.work import Answer, Turns
 
 
-def add_routes(app: FastAPI, live: Live) -> None:
-    # Large requests take turns in one thread, and leave the others to the small ones.
-    large = CapacityLimiter(1)
+class Service:
+    def __init__(
+        self, live: Live, learner: Learner | None, *, shows_ratings: bool, has_token: bool
+    ) -> None:
+        self._live, self._learner, self._turns = live, learner, Turns()
+        self._shows_ratings, self._has_token = shows_ratings, has_token
+        self.metrics = Metrics(self._gauges)
 
-    async def respond(request: Request, answer: Answer) -> Response:
-        body, version = await body_of(request), live.current
-        options = request.query_params if request.scope["query_string"] else {}
+    def add_routes(self, app: FastAPI) -> None:
+        app.add_route("/eval", self.evaluate, ["POST"])
+        app.add_route("/recommend", self.recommend, ["POST"])
+        app.add_route("/ratings", self.add_ratings, ["POST"])
+        app.add_route("/users/{user:path}", self.erase_user, ["DELETE"])
+        app.add_route("/health", self.health)
+        app.add_route("/metrics", self.show_metrics)
+        app.add_route("/openapi.json", self.describe)
 
-        headers = {"X-Rules-Version": version.name}
+    async def evaluate(self, request: Request) -> Response:
+        answer = partial(answers.evaluation, shows_ratings=self._shows_ratings)
+        return await self._answer(request, read_eval, answer)
 
-        def work() -> Response:
-            return reply(answer(version.model, body, options), 200, headers)
+    async def recommend(self, request: Request) -> Response:
+        return await self._answer(request, read_recommend, answers.ranking)
 
-        if len(body) > SMALL_BODY:
-            return await to_thread.run_sync(work, limiter=large)
-        # A plain look-up takes less time than handing it to a thread would.
-        if answer is _evaluate and not options and (query := _look_up(version.model, body)):
-            return reply(version.model.predict(query).to_dict(), 200, headers)
-        return await to_thread.run_sync(work)
+    async def _answer(
+        self,
+        request: Request,
+        read: Callable[[Model, Mapping[str, str], bytes], Asked],
+        answer: Callable[[Model, Asked], Answer],
+    ) -> Response:
+        in_url = request.query_params if request.scope["query_string"] else {}
+        reading = self._turns.reading(
+            request, lambda body: read(self._live.current.model, in_url, body)
+        )
+        async with reading as asked:
+            if self._learner:
+                await self._learner.has_seen(question.user for question in asked.questions)
+            version = self._live.current
+            found = answer(version.model, asked)
+            found.headers["X-Rules-Version"] = version.name
+            # A look-up takes less time than handing it to a thread would.
+            if found.single and found.is_light:
+                return reply(next(found.entries), 200, found.headers)
+            return await self._turns.respond(request, found)
 
-    @app.post("/eval", openapi_extra=openapi.EVAL)
-    async def evaluate(request: Request) -> Response:
-        """Predict the rating for a query, or for each of a list of queries."""
-        return await respond(request, _evaluate)
+    async def add_ratings(self, request: Request) -> Response:
+        learner = self._with_store()
+        reading = self._turns.reading(
+            request, lambda body: read_events(self._live.current.model, body)
+        )
+        async with reading as events:
+            stored = await learner.add(events)
+        counts = {"stored": stored, "duplicates": len(events) - stored}
+        for outcome, count in counts.items():
+            self.metrics.events.labels(outcome).inc(count)
+        return reply(counts)
 
-    # FastAPI's route describes /eval. A plain one in front answers it, without the cost of
-    # resolving dependencies that it does not have.
-    app.router.routes.insert(0, Route("/eval", evaluate, methods=["POST"]))
+    async def erase_user(self, request: Request) -> Response:
+        learner = self._with_store()
+        if not (user := canonical(request.path_params["user"])):
+            raise HTTPException(404, "the path lacks the user's id")
+        erased = await learner.erase(user)
+        elsewhere = await to_thread.run_sync(learner.follower.still_holding, user)
+        return reply({"user": user, "erased": erased, "still_held": elsewhere})
 
-    @app.post("/recommend", openapi_extra=openapi.RECOMMEND)
-    async def recommend(request: Request) -> Response:
-        """Rank items for a user in a context."""
-        return await respond(request, _recommend)
+    def _with_store(self) -> Learner:
+        if not self._learner:
+            raise HTTPException(404, "this server has no store; start it with --store")
+        return self._learner
 
-    @app.get("/health")
-    async def health() -> Response:
-        """The version of the rules in use, and what is wrong with the file, if anything."""
-        return reply(live.health())
+    async def health(self, request: Request) -> Response:
+        health, learner = self._live.health(), self._learner
+        if learner:
+            error = learner.error
+            health["status"] = "degraded" if error else health["status"]
+            health["store"] = {
+                "status": "down" if error else "ok",
+                "error": error,
+                "skipped": learner.follower.skipped,
+            }
+        return reply(health if request.scope["is_trusted"] else {"status": health["status"]})
 
+    async def show_metrics(self, request: Request) -> Response:
+        return Response(self.metrics.text(), media_type="text/plain; version=0.0.4")
 
-def _look_up(model: Model, body: bytes) -> dict[str, Any] | None:
-    """The query, if it is a single one whose answer needs no fitting and no list."""
-    queries, _, single = document(body)
-    is_plain = single and isinstance(queries[0], dict) and queries[0].keys() <= _PLAIN_KEYS
-    return queries[0] if is_plain and model.method == "weighted" else None
+    async def describe(self, request: Request) -> Response:
+        model, has_store = self._live.current.model, bool(self._learner)
+        describing = partial(openapi.describe, model, has_store, self._has_token)
+        return reply(await self._turns.take(request, describing))
 
-
-def _evaluate(model: Model, body: bytes, options: Mapping[str, str]) -> Any:
-    queries, _, single = document(body)
-    if single:
-        query = queries[0]
-        if not isinstance(query, dict):
-            raise QueryError("body: expected a query, or a list of queries")
-        explain = _flag("explain", query, options)
-        return (model.explain if explain else model.predict)(query).to_dict()
-    explain = _flag("explain", {}, options)
-    if len(queries) > (limit := MAX_EXPLAINED if explain else MAX_QUERIES):
-        raise HTTPException(413, f"body: {len(queries):,} queries; the limit is {limit:,}")
-    return [
-        result.to_dict()
-        for result in (model.explain_many if explain else model.predict_many)(queries)
-    ]
-
-
-def _recommend(model: Model, body: bytes, options: Mapping[str, str]) -> Any:
-    query = one_object(body)
-    n = str(query.pop("n", options.get("n", 10)))
-    if not (n.isascii() and n.isdigit() and len(n) < 9 and int(n) <= MAX_RANKED):
-        raise QueryError(f"n: expected a whole number from 0 to {MAX_RANKED:,}")
-    include_rated = _flag("include_rated", query, options)
-    return [
-        entry.to_dict() for entry in model.recommend(query, int(n), include_rated=include_rated)
-    ]
-
-
-def _flag(name: str, query: dict[str, Any], options: Mapping[str, str]) -> bool:
-    """An option stands in the URL, or beside the query's own keys."""
-    value = str(query.pop(name, options.get(name, False))).lower()
-    if value not in ("true", "1", "", "false", "0"):
-        raise QueryError(f"{name}: expected true or false")
-    return value not in ("false", "0")
+    def _gauges(self) -> dict[str, tuple[str, float]]:
+        history = self._live.current.model.history
+        gauges: dict[str, tuple[str, Any]] = {
+            "ccp_rules_stale": ("1 while the rule file cannot be loaded.", bool(self._live.error)),
+            "ccp_history_rows": ("Rows of history in the model.", history.size),
+        }
+        if self._learner:
+            gauges["ccp_store_up"] = ("0 while the store fails.", not self._learner.error)
+        return gauges

@@ -38,7 +38,12 @@ def test_answers_are_the_command_lines(client, cli, folder):
         client.post("/recommend?n=3", json=tonight).json()
         == cli("recommend film-night.ccp tonight.json -n 3" + flags).json
     )
-    assert set(client.get("/openapi.json").json()["paths"]) == {"/eval", "/recommend", "/health"}
+    assert set(client.get("/openapi.json").json()["paths"]) == {
+        "/eval",
+        "/recommend",
+        "/health",
+        "/metrics",
+    }
 
 
 def test_bad_requests(client):
