@@ -10,10 +10,10 @@ from ccp.authoring.english import reading
 from ccp.authoring.evidence import Evidence
 from ccp.authoring.excerpts import code_of, excerpt, statement_at
 from ccp.authoring.glossary import DECLARATIONS
-from ccp.errors import counted
+from ccp.authoring.labels import with_titles
 from ccp.language.printer import one_line
 from ccp.rules.settings import REORDER
-from ccp.rules.statements import Rule
+from ccp.rules.statements import Constraint, Rule
 from ccp.rules.values import ITEM, canonical
 
 
@@ -31,13 +31,12 @@ def paragraphs(lines: Sequence[str], number: int, at: int, checker: Checker) -> 
         yield f"{pointed}: {titles[pointed]}"
     rules, _ = excerpt(lines, wanted)
     for statement in rules.statements:
-        if isinstance(statement, Rule):
-            yield reading(statement, {}, rules.method != REORDER)
+        if isinstance(statement, Rule | Constraint):
+            yield reading(statement, with_titles({}, titles), rules.method != REORDER)
     if evidence := checker.check(rules, verdicts=True).evidence:
         yield "\n".join(_verdict(entry, alone=len(evidence) == 1) for entry in evidence)
 
 
 def _verdict(entry: Evidence, alone: bool) -> str:
-    claim = "In the ratings" if alone else one_line(Rule((), entry.claim.preferences), most=4)
-    gap = "" if entry.gap is None else f", gap {entry.gap:+.2f}"
-    return f"{claim}: {entry.verdict}: {counted(entry.ratings, 'rating')}{gap}"
+    claim = "The ratings" if alone else one_line(Rule((), entry.claim.preferences), most=4)
+    return f"{claim} → {entry.summary}"

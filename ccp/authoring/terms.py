@@ -10,7 +10,7 @@ from ccp.authoring.findings import CONDITION, Mention, mentions_in
 from ccp.authoring.vocabulary import Vocabulary
 from ccp.dataset.lookup import id_order
 from ccp.rules.ruleset import RuleSet, by_key
-from ccp.rules.selectors import Member, variables
+from ccp.rules.selectors import Member, Range, VariableRange, variables
 from ccp.rules.statements import Constraint, Rule, Section
 from ccp.rules.values import ITEM, amount, fold
 
@@ -20,13 +20,17 @@ class Terms:
 
     def __init__(self, rules: RuleSet, tables: Vocabulary) -> None:
         self.rules, self.tables, self.dataset = rules, tables, tables.dataset
+        self.statements: list[Rule | Constraint] = [
+            *rules.rules,
+            *rules.ranking,
+            *rules.constraints,
+        ]
+        self._banded = by_key(rules.settings.bands)
         self.values = cache(self._values)
 
     @cached_property
     def _mentions(self) -> list[Mention]:
-        rules = self.rules
-        statements: list[Rule | Constraint] = [*rules.rules, *rules.ranking, *rules.constraints]
-        return [mention for statement in statements for mention in mentions_in(statement)]
+        return [mention for statement in self.statements for mention in mentions_in(statement)]
 
     @cached_property
     def contexts(self) -> dict[str, str]:
@@ -53,6 +57,13 @@ class Terms:
         for mention in self._mentions:
             named[fold(mention.name)].update(mention.members)
         return named
+
+    def is_quantity(self, column: str) -> bool:
+        """Whether the file cuts it into ranges, or takes it for the end of one."""
+        selectors = (s for constraint in self.rules.constraints for s in constraint.selectors)
+        spans = (m for s in selectors for m in s.members if isinstance(m, VariableRange))
+        is_end = column in (fold(variable.name) for variable in variables(tuple(spans)))
+        return is_end or Range in map(type, self.named[column]) or column in self._banded
 
     def held(self, column: str) -> dict[str, str]:
         """The values that the tables have, each with its spelling."""

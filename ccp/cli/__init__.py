@@ -15,7 +15,7 @@ from ccp import errors
 from ccp.cli.output import say
 from ccp.errors import CcpError, RuleError, did_you_mean
 
-VERBS = ["eval", "mine", "recommend", "check", "fmt", "show", "test", "diff", "benchmark", "serve"]
+VERBS = "eval mine recommend check fmt show test diff benchmark serve lsp".split()
 COULD_NOT_RUN, INTERRUPTED = 2, 130
 
 

@@ -38,6 +38,7 @@ _WORDS = {
 
 # Each pattern is tried on the rest of the line, from the place of the error.
 _HINTS = [
+    (r"<{7}|={7}|>{7}", "two edits met here: keep the lines that you want, and delete the marks"),
     (r"\d+-\d", 'write a range as 18..25, and text in quotes: "18-25"'),
     (r"!=|≠", 'there is no "not": list the other values, or use "others" as a side'),
     (r"[<>]=? *-?\d|[≤≥]", "compare numbers with a range: year∈<2000..> or year∈<..<2000>"),
@@ -65,11 +66,6 @@ _MISSING = {
     "by": 'put "by" before the strength',
 }
 _JOINING_WORDS = {"_AND": "and", "_IN": "in", "_OVER": "over", "_BY": "by"}
-
-
-def describe(error: UnexpectedInput, line: str) -> tuple[str, str]:
-    problem = diagnose(error, line)
-    return problem.message, problem.hint
 
 
 def diagnose(error: UnexpectedInput, line: str) -> Problem:

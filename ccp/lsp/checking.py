@@ -6,8 +6,9 @@ import asyncio
 import time
 from collections.abc import Callable
 
-from ccp.errors import Problem
-from ccp.lsp.document import Checked, Document
+from ccp.authoring.drafts import Checked
+from ccp.authoring.terms import Terms
+from ccp.lsp.document import Document
 from ccp.lsp.tables import Tables
 
 # In seconds: how long a keystroke may wait for a check of the whole file, and the pause in
@@ -19,10 +20,11 @@ class Checking:
     """The whole file is checked in a thread. Where that is slow, the changed lines come first."""
 
     def __init__(
-        self, document: Document, tables: Tables, publish: Callable[[list[Problem]], None]
+        self, document: Document, tables: Tables, publish: Callable[[Checked], None]
     ) -> None:
         self.document, self._tables, self._publish = document, tables, publish
         self._checked: Checked | None = None
+        self._terms: Terms | None = None
         self._is_slow = False
         self._task = asyncio.create_task(self._check_in_full())
 
@@ -32,7 +34,7 @@ class Checking:
         text = self.document.source
         checked = await self.latest()
         if not self._task.done() and text == checked.text:
-            self._publish(checked.problems)
+            self._publish(checked)
 
     async def latest(self) -> Checked:
         """Of the text as it is now."""
@@ -40,6 +42,12 @@ class Checking:
             await asyncio.wait([self._task], timeout=PATIENCE if self._checked else None)
         self._checked = (self._checked or self._task.result()).edited(self.document.source)
         return self._checked
+
+    async def terms(self) -> Terms:
+        checked = await self.latest()
+        if not self._terms or self._terms.rules is not checked.rules:
+            self._terms = Terms(checked.rules, checked.checker.vocabulary)
+        return self._terms
 
     def stop(self) -> None:
         self._task.cancel()
@@ -51,9 +59,9 @@ class Checking:
             if text != self.document.source:
                 continue
             start = time.monotonic()
-            checked = await asyncio.to_thread(Checked.in_full, text, self._tables)
+            checked = await asyncio.to_thread(self._tables.check, text)
             self._is_slow = time.monotonic() - start > PATIENCE
             self._checked = checked.edited(self.document.source)
-            self._publish(self._checked.problems)
+            self._publish(self._checked)
             if text == self.document.source:
                 return checked

@@ -20,6 +20,8 @@ from ccp.lsp.checking import Checking
 from ccp.lsp.document import Document
 from ccp.lsp.tables import Tables, table_options
 
+MOST_SHOWN = 1000
+
 
 class Server(LanguageServer):
     """`flags` are those of the command line. The editor's settings take their place, one by one."""
@@ -49,11 +51,11 @@ class Server(LanguageServer):
             self.files[document.uri].stop()
         tables = Tables({**self.flags, **self.tables})
         self.files[document.uri] = Checking(
-            document, tables, lambda problems: self.publish(document, problems)
+            document, tables, lambda checked: self.publish(document, checked.gravest(MOST_SHOWN))
         )
 
     def publish(self, document: Document, problems: list[Problem]) -> None:
-        found = [views.diagnostic(document, problem) for problem in problems[: views.MOST_SHOWN]]
+        found = [views.diagnostic(document, problem) for problem in problems]
         self.text_document_publish_diagnostics(
             types.PublishDiagnosticsParams(document.uri, found, document.version)
         )
@@ -115,7 +117,7 @@ async def quick_fixes(params: types.CodeActionParams) -> list[types.CodeAction]:
 @server.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions([*"=<,[$"]))
 async def completion(params: types.CompletionParams) -> types.CompletionList:
     checking = server.files[params.text_document.uri]
-    terms, document = (await checking.latest()).terms, checking.document
+    terms, document = await checking.terms(), checking.document
     number, at = document.place(params.position)
     return views.completion_list(document, number, complete(document.bare_lines, number, at, terms))
 

@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from ccp.authoring.check import Checker
-from ccp.errors import FileError
+from ccp.authoring.drafts import Checked, without_tables
+from ccp.errors import CcpError, FileError, Problem
+from ccp.language.parser import parse_leniently
 from ccp.model import Model
 from ccp.rules.ruleset import RuleSet
 from ccp.rules.statements import Declaration
@@ -39,7 +41,16 @@ class Tables:
         self._model: Model | None = None
         self._checker: Checker | None = None
 
-    def checker(self, rules: RuleSet) -> Checker:
+    def check(self, text: str) -> Checked:
+        rules, problems = parse_leniently(text, "<rules>")
+        try:
+            checker = self._checker_for(rules)
+        except CcpError as error:
+            problems.append(Problem(f"the tables are left out: {error}", severity="warning"))
+            checker = without_tables(rules)
+        return Checked.whole(text, rules, problems, checker)
+
+    def _checker_for(self, rules: RuleSet) -> Checker:
         settings = rules.settings
         declared = RuleSet(s for s in rules.statements if isinstance(s, Declaration))
         reading = settings.encoding, settings.sheet, settings.header, settings.roles, self._stamps()

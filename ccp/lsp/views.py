@@ -15,7 +15,7 @@ from ccp.errors import Problem
 from ccp.language.tokens import Kind, tokens
 from ccp.lsp.document import Document
 
-LONGEST_NAME, MOST_SHOWN = 100, 1000
+LONGEST_NAME = 100
 
 # Only the protocol's own token types, for which every colour scheme has a colour.
 _TOKEN_TYPES: dict[Kind, str] = {

@@ -3,18 +3,14 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from lark import UnexpectedInput
 
 import ccp
-from ccp.language.diagnostics import diagnose
-from ccp.language.syntax import lark
 from ccp.language.tokens import tokens
 
 
 def problem_of(line):
-    with pytest.raises(UnexpectedInput) as caught:
-        lark().parse(f"{line}\n")
-    return diagnose(caught.value, line)
+    (problem,) = ccp.check(line).problems
+    return problem
 
 
 def mended(line, problem):
@@ -83,6 +79,7 @@ def test_a_misspelt_keyword_is_mended(line, typed, meant):
         ("m=a -> g=a ≻ others", 'end with "|"'),
         ("if m=a | rating +1", 'leave out "if"'),
         ("m=a ∧ g=a ≻ g=b", 'in place of the "∧"'),
+        ("<<<<<<< on disk", "delete the marks"),
         ("m=a | g=a by 1", "two or more sides"),
     ],
 )

@@ -14,9 +14,11 @@ PUBLISH = "textDocument/publishDiagnostics"
 class Editor:
     def __init__(self, root, *flags, settings=None, before=""):
         self.root, self._ids, self._inbox = root, count(), Queue()
-        program = f"{before}\nfrom ccp.cli.lsp import command\ncommand()"
+        program = f"{before}\nfrom ccp.cli import main\nmain()"
         self.server = subprocess.Popen(
-            [sys.executable, "-c", program, *flags], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            [sys.executable, "-c", program, "lsp", *flags],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
         )
         Thread(target=self._listen, daemon=True).start()
         self.capabilities = self.call(

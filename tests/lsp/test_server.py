@@ -38,6 +38,7 @@ def editor(project):
         ("mood=sad\n  | genre∈<horror,comdy> ≻ genre=war by 0.1", "comdy", "comedy"),
         ('never title="🎬" ∧ genre=wat', "wat", "war"),
         ('item="Late Tram" ≻ others by 1', '"Late Tram"', "m2"),
+        ("mood=sad genre=comedy ≻ genre=war by 1", "genre", "| genre"),
     ],
 )
 def test_a_slip_is_marked_exactly_and_mended(editor, rule, wrong, right, end):
@@ -48,7 +49,9 @@ def test_a_slip_is_marked_exactly_and_mended(editor, rule, wrong, right, end):
     action = editor.ask("codeAction", range=found["range"], context={"diagnostics": [found]})[0]
     (edit,) = action["edit"]["changes"][editor.uri]
     assert editor.edit(edit["range"], edit["newText"]) == []
-    assert editor.text == text.replace(wrong, right, 1)
+    assert editor.text == text.replace(
+        rule.replace("\n", end), rule.replace(wrong, right, 1).replace("\n", end)
+    )
 
 
 @pytest.mark.parametrize(
@@ -110,6 +113,7 @@ def test_hover(editor, project):
     assert f"supported: {evidence.ratings} ratings, gap {evidence.gap:+.2f}" in said(rule)
     assert "user ana prefers" in said("broken |\n[user ana]\n‸genre=war ≻ others").lower()
     assert said("never item∈<m2,m‸1>").startswith("m1: Night <b>Bus")
+    assert '"Late Tram"' in said("‸first item=m2")
     assert "highest rating" in said("sca‸le 1..5")
     assert said("rating +1  # no‸te") is None
 
