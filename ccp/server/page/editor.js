@@ -1,84 +1,50 @@
-import { $, ask, el, signed, soon, span } from "./dom.js";
-import { situation } from "./situation.js";
+// The problems of the draft, and the ways into it.
 
-const draft = $("draft");
-let served = { file: "rules.ccp", text: "" };
-let before = [];
+import { ask, view } from "./api.js";
+import { draftText, goTo, mark, parts, type } from "./code.js";
+import { $, counted, el, link, put } from "./dom.js";
+import { refreshEffect } from "./effect.js";
 
-// A text area turns every line ending into \n.
-const isEdited = () => draft.value !== served.text.replace(/\r\n?/g, "\n");
+const area = $("draft");
+let isPartial = false;
+const question = () => (area.readOnly ? null : { text: draftText() });
+const refreshProblems = view("check", $("problems"), question, (found) => found && draw(found));
 
-export function setUpEditor(state) {
-  if (!isEdited()) draft.value = state.text;
-  served = state;
+function draw({ problems, count, is_partial }) {
+  isPartial = is_partial;
+  const [checked, lines] = [draftText(), problems.length ? draftText().split("\n") : []];
+  const rows = problems.map((problem) => row(problem, checked, parts(lines[problem.line - 1], problem)[1]));
+  const more = count > problems.length && el("li", {}, `and ${counted(count - problems.length, "more problem")}`);
+  const rest = el("li", { className: "quiet" }, "The changed lines are checked; the whole file follows.");
+  put($("problems"), ...rows, more, is_partial ? rest : !count && el("li", { className: "fine" }, "No problems."));
+  mark(problems);
 }
 
-export function compareWith(ranking) {
-  before = ranking;
-  $("before").replaceChildren(...ranking.map((entry) => row(entry)));
-  return checkDraft();
+function row(problem, checked, faulty) {
+  const { severity, line, column, message, hint, fix } = problem;
+  // What is typed next replaces a selection, so only a word that must go is selected.
+  const show = () => goTo(fix && !fix.endsWith(faulty) && draftText() === checked ? problem : { line, column });
+  const mend = () => draftText() === checked && (goTo(problem), type(fix));
+  return el(
+    "li",
+    { className: severity },
+    line > 0 && link(`line ${line}`, show),
+    ` ${severity}: ${message}${hint && ` (${hint})`} `,
+    fix && link(`Change to ${fix}`, mend),
+  );
 }
 
-async function checkDraft() {
-  $("reset").disabled = !isEdited();
-  const found = await ask("draft", { ...situation(), text: draft.value });
-  if (!found) return;
-  const problems = found.problems.map(problem);
-  $("problems").replaceChildren(...(problems.length ? problems : [el("li", { className: "fine" }, "No problems.")]));
-  const after = found.ranking?.map((entry, place) => row(entry, change(entry, place)));
-  $("after").replaceChildren(...(after ?? [span("quiet", "Mend the errors to see it.")]));
+export function refreshDraft(delay) {
+  refreshProblems(delay);
+  refreshEffect(delay && 3 * delay);
 }
 
-function change({ item, rating }, place) {
-  const was = before.findIndex((entry) => entry.item === item);
-  if (was < 0) return span("badge up", "new");
-  const gain = rating - before[was].rating;
-  const moved = was === place ? "" : `${was > place ? "▲" : "▼"}${Math.abs(was - place)}`;
-  const text = [moved, Math.abs(gain) < 0.005 ? "" : signed(gain)].join(" ").trim();
-  return text ? span(`badge ${(was - place || gain) > 0 ? "up" : "down"}`, text) : null;
+export async function editServedLine(line) {
+  goTo({ line: await ask("locate", { line, text: draftText() }).catch(() => line) });
 }
 
-const row = ({ item, rating }, badge) => el("li", {}, span("name", item), badge, span("number", rating.toFixed(2)));
-
-function problem({ severity, line, column, message, hint }) {
-  const onclick = () => editLine(line, column);
-  const place = line ? el("button", { type: "button", className: "link", onclick }, `line ${line}`) : null;
-  return el("li", { className: severity }, place, ` ${severity}: ${message}`, hint ? ` (${hint})` : null);
-}
-
-export function editLine(line, column = 1) {
-  const lines = draft.value.split("\n");
-  const start = lines.slice(0, line - 1).reduce((sum, text) => sum + text.length + 1, 0);
-  draft.focus();
-  draft.setSelectionRange(start + column - 1, start + (lines[line - 1] ?? "").length);
-  draft.scrollTop = (line - 4) * parseFloat(getComputedStyle(draft).lineHeight);
-}
-
-draft.oninput = soon(checkDraft);
-
-for (const button of document.querySelectorAll("[data-insert]")) {
-  button.onclick = () => {
-    draft.focus();
-    // Unlike setRangeText, this keeps the browser's undo history.
-    document.execCommand("insertText", false, button.dataset.insert);
-  };
-}
-
-$("reset").onclick = () => {
-  if (!confirm("Discard the draft?")) return;
-  draft.value = served.text;
-  checkDraft();
-};
-
-let downloaded = null;
-
-$("download").onclick = () => {
-  downloaded = draft.value;
-  const href = URL.createObjectURL(new Blob([draft.value], { type: "application/octet-stream" }));
-  el("a", { href, download: served.file }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 10_000);
-};
-
-addEventListener("beforeunload", (event) => {
-  if (isEdited() && draft.value !== downloaded) event.preventDefault();
-});
+area.addEventListener("input", () => refreshDraft(200));
+// Working out the effect checks the whole draft too.
+$("effect").addEventListener("drawn", () => (isPartial || $("problems").ariaBusy === "true") && refreshProblems());
+area.addEventListener("replaced", () => refreshDraft());
+for (const button of document.querySelectorAll("[data-insert]")) button.onclick = () => type(button.dataset.insert);

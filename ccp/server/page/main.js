@@ -1,54 +1,63 @@
-import { $, ask, counted, soon, warn } from "./dom.js";
-import { compareWith, setUpEditor } from "./editor.js";
-import { setUpHeat, showHeat } from "./heat.js";
-import { markChosen, showRanking } from "./ranking.js";
-import { goToRule, setUpRules, showRules } from "./rules.js";
+import { ask, giveUpWaiting } from "./api.js";
+import { $, counted, el, put, sentence } from "./dom.js";
+import { followDisk } from "./draft.js";
+import { refreshDraft } from "./editor.js";
+import { refreshEffect } from "./effect.js";
+import { refreshHeat, setUpHeat } from "./heat.js";
+import { refreshRanking, setUpRanking } from "./ranking.js";
+import { refreshRules, setUpRules } from "./rules.js";
 import { setUpSituation, situation } from "./situation.js";
-import { showWhy } from "./why.js";
+import { setUpWhy } from "./why.js";
 
-let state = null;
-let chosen = null;
-let trouble = null;
+const POLL = 1000;
+const PATIENCE = 10_000;
 
-async function choose(item) {
-  markChosen(item);
-  if (item === undefined) return showWhy(null);
-  const result = await ask("why", { ...situation(), item });
-  if (result) showWhy(result, state.scale, goToRule);
-}
+let state;
+// The status that the views were last drawn for; null after an outage.
+let drawn = null;
 
-async function refresh() {
-  warn(trouble);
-  showHeat();
-  const ranking = await ask("ranking", situation());
-  if (!ranking) return;
-  showRanking(ranking, state.scale, (item) => choose((chosen = item)));
-  choose(ranking.some(({ item }) => item === chosen) ? chosen : ranking[0]?.item);
-  compareWith(ranking);
+function refreshViews(delay) {
+  $("why").ariaBusy = true;
+  for (const refresh of [refreshRanking, refreshHeat]) refresh(delay);
 }
 
 async function load() {
-  const loaded = await ask("state");
-  if (!loaded) return;
-  state = loaded;
-  const facts = [counted(state.rules, "rule"), counted(state.ratings, "rating"), state.method];
-  $("about").textContent = [state.file, ...facts, `version ${state.version}`].join(" · ");
-  for (const setUp of [setUpSituation, setUpHeat, setUpRules, setUpEditor]) setUp(state);
-  await Promise.all([showRules(), refresh()]);
+  state = await ask("state");
+  for (const setUp of [setUpSituation, setUpRanking, setUpWhy, setUpHeat, setUpRules]) setUp(state);
+  put($("table-notes"), ...state.notes.map((note) => el("li", {}, sentence(note))));
+  for (const refresh of [refreshViews, refreshRules, refreshDraft]) refresh();
+}
+
+function warn(message) {
+  $("alert").hidden = !message;
+  if ($("alert").textContent !== (message ?? "")) put($("alert"), message);
 }
 
 async function follow() {
-  let now = "The server does not answer.";
   try {
-    const { version, error } = await (await fetch("health")).json();
-    now = error && `The file is broken, so the last good rules are still in use.\n${error}`;
-    if (version !== state?.version) await load();
-  } finally {
-    if (now !== trouble) warn((trouble = now));
-    setTimeout(follow, 1000);
+    const { user } = situation();
+    const status = await ask("status", { user }, AbortSignal.timeout(PATIENCE));
+    await followDisk(status);
+    if (status.version !== drawn?.version) await load();
+    else if (user === drawn.user && status.own_rows !== drawn.own_rows) refreshViews();
+    drawn = { ...status, user };
+    const rules = Object.values(state.kinds).reduce((sum, count) => sum + count, 0);
+    const facts = [counted(rules, "rule"), counted(status.rows, state.has_ratings ? "rating" : "choice"), state.method];
+    $("about").textContent = [status.file.name, ...facts, `version ${status.version}`].join(" · ");
+    warn(status.error && `The file is broken, so the last good rules are still in use. Mend it in the editor below.\n${status.error}`);
+  } catch (error) {
+    drawn = null;
+    giveUpWaiting();
+    warn(`${error.message} The page keeps trying, and keeps your draft.`);
   }
+  setTimeout(follow, POLL);
 }
 
-$("situation").oninput = $("rated").oninput = soon(refresh, 120);
+addEventListener("unanswered", () => (drawn = null));
+$("situation").oninput = () => {
+  if (!state) return;
+  refreshViews(150);
+  refreshEffect(400);
+};
 for (const form of document.forms) form.onsubmit = (event) => event.preventDefault();
 follow();

@@ -1,41 +1,54 @@
-import { $, ask, counted, el, fill, option, soon, span } from "./dom.js";
-import { editLine } from "./editor.js";
+import { suggest, view } from "./api.js";
+import { $, el, figure, fill, link, option, pager, put, span } from "./dom.js";
+import { editServedLine } from "./editor.js";
 
-export function setUpRules({ contexts, attributes }) {
+const KINDS = { constraint: "constraints", rule: "rating rules", theme: "themes", ranking: "ranking rules", link: "links" };
+let place = {};
+
+export function setUpRules({ contexts, attributes, kinds }) {
   const any = (names) => [option("", "any"), ...names.map((name) => option(name))];
+  const found = Object.entries(KINDS).filter(([kind]) => kinds[kind]);
   fill($("filter-context"), any(contexts.map(({ name }) => name)));
   fill($("filter-attribute"), any(attributes));
+  fill($("filter-kind"), [option("", "any"), ...found.map(([kind, name]) => option(kind, `${name} (${figure(kinds[kind])})`))]);
+  for (const select of $("filters").querySelectorAll("select")) select.parentElement.hidden = select.length < 3 && !select.value;
 }
 
-export async function showRules(line) {
-  const found = await ask("rules", {
-    line,
-    search: $("search").value,
-    user: $("filter-user").value,
-    context: $("filter-context").value,
-    attribute: $("filter-attribute").value,
-  });
-  if (!found) return;
-  const part = found.count > found.rules.length ? `the first ${found.rules.length} of ` : "";
-  $("rules-count").textContent = `${part}${counted(found.count, "rule")}, strongest first`;
-  $("rules").replaceChildren(...found.rules.map(row));
+const question = () => ({
+  ...place,
+  search: $("search").value,
+  user: $("filter-user").value,
+  by: $("filter-context").value,
+  attribute: $("filter-attribute").value,
+  kind: $("filter-kind").value,
+});
+export const refreshRules = view("rules", $("rules"), question, draw);
+const showPage = pager($("rules-page"), "rule", (offset) => ((place = { offset }), refreshRules()));
+
+function draw({ rules, page }) {
+  put($("rules"), ...rules.map(row));
+  showPage(page);
+  $("rules").scrollTop = 0;
+  $(`rule-${place.line}`)?.focus();
+  place = { offset: page.start };
 }
 
-function row({ line, rule, reading, comment }) {
-  const edit = el("button", { type: "button", className: "link", onclick: () => editLine(line) }, `edit line ${line}`);
-  const remark = comment.replace(/\[mined \w+\]$/, "");
+function row({ line, kind, rule, reading, remark }) {
   return el(
     "li",
     { id: `rule-${line}`, tabIndex: -1 },
-    el("div", {}, el("p", {}, reading), el("code", { title: rule }, rule)),
-    span("aside", edit, span("quiet", remark)),
+    el("p", {}, kind !== "rule" && span(`tag ${kind}`, kind), reading),
+    link(`edit line ${line}`, () => editServedLine(line)),
+    el("code", { title: rule }, rule),
+    remark && span("remark", remark),
   );
 }
 
-export async function goToRule(line) {
+export function goToRule(line) {
   $("filters").reset();
-  await showRules(line);
-  $(`rule-${line}`)?.focus();
+  place = { line };
+  refreshRules();
 }
 
-$("filters").oninput = soon(showRules, 150);
+$("filters").oninput = () => ((place = {}), refreshRules(150));
+suggest($("filter-user"));

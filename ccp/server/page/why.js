@@ -1,91 +1,99 @@
-// One prediction: its contributions as a waterfall, and the reordered list.
+// One item: its contributions as a waterfall, and the past ratings that count most.
 
-import { $, counted, el, signed, span } from "./dom.js";
+import { suggest, view } from "./api.js";
+import { $, el, figure, fixed, link, put, quiet, signed, span } from "./dom.js";
+import { goToRule } from "./rules.js";
+import { remember, remembered, situation } from "./situation.js";
 
-const LIST_ROWS = 7;
+let state;
+let leader;
 
-export function showWhy(result, scale, goToRule) {
-  $("why-title").textContent = result ? `Why ${result.rating.toFixed(2)} for ${result.item}` : "Why";
-  $("why-about").textContent = result ? about(result) : "";
-  if (!result) return $("why").replaceChildren();
-  const { list, rules, misses } = result.explanation;
-  const parts = [waterfall(steps(result), result.rating, scale, goToRule)];
-  if (result.method === "reorder" && rules.length) {
-    parts.push(el("h3", {}, "Rules that order the list"), ruleLinks(rules, goToRule));
-  }
-  if (list.length > 1) parts.push(...reordered(list));
-  else if (misses.length) parts.push(el("h3", {}, "Nearest misses"), ruleLinks(misses, goToRule));
-  $("why").replaceChildren(...parts);
+export const setUpWhy = (loaded) => (state = loaded);
+export const explained = () => remembered("item") || leader;
+
+export function explain(item) {
+  remember("item", item);
+  $("item").value = item;
+  refreshWhy();
+}
+
+// Until an item is chosen, the first of the ranking is explained.
+export function followRanking(first) {
+  leader = first;
+  refreshWhy();
+}
+
+const question = () => (explained() ? { ...situation(), item: explained() } : null);
+const untitled = () => put($("why-title"), "Why");
+export const refreshWhy = view("why", $("why"), question, draw, untitled);
+
+function draw(result) {
+  if (!result) return untitled(), put($("why"));
+  const { item, title, steps, barred_by, orders = [], misses = [], list = [], past } = result;
+  put($("why-title"), `Why ${steps.length ? `${fixed(steps.at(-1).amount)} for` : "not"} ${title ?? item}`);
+  put(
+    $("why"),
+    barred_by && el("p", { className: "note" }, `It is kept out of lists: ${barred_by}`),
+    waterfall(steps),
+    state.has_ratings && quiet(about(result)),
+    ...ruleLinks("Rules that order the list", orders),
+    ...(past ? pastRatings(list, past) : ruleLinks("Nearest misses", misses)),
+  );
 }
 
 function about({ interval, most_likely, baseline }) {
-  if (!interval) return baseline ? `a baseline: ${baseline}` : "from its neighbours in the list";
-  return `most likely ${most_likely}; 80% in ${interval.map((end) => end.toFixed(1)).join(" to ")}`;
+  if (!interval) return baseline ? `The rating is a baseline: ${baseline}.` : "The rating comes from its neighbours in the list.";
+  return `The most likely rating is ${most_likely}; 80% fall in ${interval.map((end) => end.toFixed(1)).join(" to ")}.`;
 }
 
-function steps({ method, explanation: { contributions } }) {
-  if (method === "reorder") return contributions;
-  const of = (...kinds) => contributions.filter(({ kind }) => kinds.includes(kind));
-  const past = of("rating");
-  const amount = past.reduce((sum, part) => sum + part.amount, 0);
-  const history = past.length ? [{ label: counted(past.length, "past rating"), amount }] : [];
-  return [...of("mean", "rule"), ...history, ...of("clipping")];
-}
-
-function waterfall(parts, rating, scale, goToRule) {
+function waterfall(steps) {
   let sum = 0;
-  const bars = parts.map((part) => ({ ...part, from: sum, to: (sum += part.amount) }));
-  bars.push({ kind: "total", label: "rating", amount: rating, from: 0, to: rating });
-  const ends = [...scale, ...bars.map(({ to }) => to)];
+  const bars = steps.map((step) => ({ ...step, from: sum, to: step.kind === "total" ? sum : (sum += step.amount) }));
+  const ends = [...(state.has_ratings ? state.scale : [0]), ...bars.map(({ to }) => to)];
   const [low, high] = [Math.min(...ends), Math.max(...ends)];
-  const at = (value) => (100 * (Math.max(low, value) - low)) / (high - low);
+  const at = (value) => (100 * (Math.max(low, value) - low)) / (high - low) || 0;
   const rows = bars.map(({ kind, label, amount, line, from, to }) => {
-    const whole = kind === "mean" || kind === "total";
-    const [left, right] = [whole ? 0 : at(from), at(to)].sort((a, b) => a - b);
+    const isWhole = kind === "mean" || kind === "total";
+    const [left, right] = [isWhole ? at(0) : at(from), at(to)].sort((a, b) => a - b);
     const bar = el("i", {
-      className: whole ? kind : amount < 0 ? "down" : "up",
+      className: isWhole ? kind : amount < 0 ? "down" : "up",
       style: { left: `${left}%`, width: `${right - left}%` },
     });
-    const name = line ? ruleLink(label, line, goToRule) : span("label", label);
-    const number = span("number", whole ? amount.toFixed(2) : signed(amount));
-    return el("li", { className: kind ?? "" }, name, span("track", bar), number);
+    const name = line ? ruleLink(label, line) : span("label", label);
+    return el("li", { className: kind }, name, span("track", bar), span("number", (isWhole ? fixed : signed)(amount)));
   });
   return el("ul", { className: "waterfall" }, ...rows);
 }
 
-function ruleLink(text, line, goToRule) {
-  const properties = { type: "button", className: "label link", title: `line ${line}: ${text}` };
-  return el("button", { ...properties, onclick: () => goToRule(line) }, text);
+function ruleLink(text, line) {
+  const properties = { className: "label link", title: `line ${line}: ${text}` };
+  return Object.assign(link(text, () => goToRule(line)), properties);
 }
 
-function ruleLinks(uses, goToRule) {
-  const rows = uses.map(({ rule, line, why_not }) =>
-    el("li", {}, ruleLink(rule, line, goToRule), why_not && span("quiet", why_not.join("; "))),
-  );
-  return el("ul", { className: "links" }, ...rows);
+function ruleLinks(heading, uses) {
+  const rows = uses.map(({ rule, line, why_not }) => el("li", {}, ruleLink(rule, line), span("quiet", why_not.join("; "))));
+  return rows.length ? [el("h3", {}, heading), el("ul", { className: "links" }, ...rows)] : [];
 }
 
-function reordered(list) {
-  const asked = list.findIndex((entry) => entry.asked);
-  const weight = (place) => (place === asked ? Infinity : Math.abs(list[place].weight));
-  const places = [...list.keys()]
-    .sort((a, b) => weight(b) - weight(a) || Math.abs(a - asked) - Math.abs(b - asked))
-    .slice(0, LIST_ROWS)
-    .sort((a, b) => a - b);
+function pastRatings(list, past) {
   const head = ["item", "context", "rated", "score", "weight", "adds"];
-  const rows = places.map((place) => {
-    const { item, context, rating, score, weight, contribution, neighbour } = list[place];
+  const now = list.find(({ asked }) => asked).context;
+  const rows = list.map(({ item, title, context, rating, score, weight, contribution, asked, neighbour }) => {
     // What the query names comes first, since little fits.
     const where = Object.entries(context)
-      .sort(([a], [b]) => Object.hasOwn(list[asked].context, b) - Object.hasOwn(list[asked].context, a))
-      .map(([name, values]) => `${name}=${values.join("|")}`);
-    const share = neighbour ? [weight.toFixed(2), signed(contribution)] : ["", ""];
-    const shown = place === asked ? "asked now" : where.join(" ");
-    const cells = [item, shown, +rating.toFixed(2), signed(score), ...share];
-    const className = place === asked ? "asked" : neighbour ? "" : "quiet";
-    return el("tr", { className, title: where.join(" ") }, ...cells.map((cell) => el("td", {}, cell)));
+      .sort(([a], [b]) => Object.hasOwn(now, b) - Object.hasOwn(now, a))
+      .map(([name, values]) => `${name}=${values.join("|")}`)
+      .join(" ");
+    const share = neighbour ? [fixed(weight), signed(contribution)] : ["", ""];
+    const cells = [title ?? item, asked ? "asked now" : where, +rating.toFixed(2), signed(score), ...share];
+    const className = asked ? "asked" : neighbour ? "" : "quiet";
+    return el("tr", { className }, ...cells.map((cell) => el("td", { title: cell }, cell)));
   });
-  const part = list.length > LIST_ROWS ? `: the ${LIST_ROWS - 1} of ${list.length - 1} that weigh most` : "";
+  const part = past >= list.length ? `: the ${list.length - 1} of ${figure(past)} that weigh most` : "";
   const header = el("tr", {}, ...head.map((name) => el("th", { scope: "col" }, name)));
-  return [el("h3", {}, `The reordered list${part}`), el("table", { className: "list" }, header, ...rows)];
+  return [el("h3", {}, `Past ratings, reordered by the rules${part}`), el("table", { className: "list" }, header, ...rows)];
 }
+
+$("item").value = remembered("item");
+$("item").onchange = () => explain($("item").value.trim());
+suggest($("item"), "item");

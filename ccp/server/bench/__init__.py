@@ -1,0 +1,1 @@
+"""What the workbench shows. The page only draws it."""
