@@ -47,6 +47,13 @@ tables = _together(
     option("--columns", metavar="A,B,C", help="Names for a file without a header."),
     *map(_role, ("user", "item", "rating", "count", "time", "title")),
     option("--unknown", metavar="A,B", help="The values that mean unknown."),
+    option("--unrated", metavar="A,B", help='The numbers that mean "not rated", or none.'),
+    option(
+        "--separator",
+        metavar="NAME=SIGN",
+        multiple=True,
+        help="What parts a column's values, such as genre=, or tags=space. Repeatable.",
+    ),
 )
 reordering = _together(
     option("--similarity", metavar="PERCENT", help="reorder: how alike a past context must be."),
@@ -62,7 +69,7 @@ mining = _together(
         "--dates",
         metavar="NAME=ORDER",
         multiple=True,
-        help="Dates as dmy, mdy, ymd, unix or excel. Repeatable.",
+        help="Dates as dmy, mdy, ymd, unix, excel or clock. Repeatable.",
     ),
     option("--scale", metavar="LOW..HIGH", help="The rating scale."),
     tables,

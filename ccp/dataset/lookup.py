@@ -11,6 +11,7 @@ import numpy as np
 
 from ccp.arrays import Floats, Ints, Ragged, combine, ints, run_starts
 from ccp.dataset.ids import ids
+from ccp.dataset.mending import without_stray_dates
 from ccp.dataset.schema import Schema
 from ccp.io import names
 from ccp.io.table import Cell, Column, Table, text
@@ -33,6 +34,7 @@ class Lookup:
         if not id_column:
             raise names.lacking(table, role, schema.roles)
         owners = ids(table, id_column)
+        table = without_stray_dates(table, schema, however_many=True)
         columns = {
             name: _one_each(owners, column, partial(schema.is_unknown_cell, name), lambda: None)
             if name in schema.quantities

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import islice
 
 import numpy as np
 
@@ -37,28 +38,33 @@ class Profile:
         self.source, self.name, self._schema = source, column.name, schema
         self.words = words(column.name)
         self.column = column
+        self.date_orders: list[str] = []
         readings = {order: Times.read(column, order) for order in self._possible_date_orders()}
-        self.date_orders = [order for order, times in readings.items() if self._are_dates(times)]
-        if self.date_orders:
+        is_unknown = partial(schema.is_unknown_cell, source)
+        strays = {order: times.strays(is_unknown) for order, times in readings.items()}
+        best = [order for order in strays if strays[order] == min(strays.values())]
+        if best and readings[best[0]].are_few(strays[best[0]]):
             # Only the day and the month can be in doubt.
-            if not set(self.date_orders) <= {"dmy", "mdy"}:
-                self.date_orders = [min(self.date_orders, key=lambda o: o in ("dmy", "mdy"))]
-            self.column = readings[self.date_orders[0]].coarse()
+            self.date_orders = [order for order in best if order not in ("dmy", "mdy")][:1] or best
+            self.column = readings[self.date_orders[0]].only_dates().coarse()
 
     def _possible_date_orders(self) -> list[str]:
-        """The readings under which the first known value is a date."""
-        known = (v for cell in self.column.cells for v in self._schema.values(self.source, cell))
-        first = next(known, "")
+        """The readings under which the first, the middle or the last known value is a date."""
+        cells = self.column.cells
+        some = [
+            next((v for cell in part for v in self._schema.values(self.source, cell)), "")
+            for part in (cells, islice(cells, len(cells) // 2, None), reversed(cells))
+        ]
+        found = {order for value in some for order in self._orders_of(value)}
+        return [order for order in DATE_ORDERS if order in found]
+
+    def _orders_of(self, value: str) -> list[str]:
         # Plain numbers are dates only under a name that says so, or as 13 digits of milliseconds.
         may_be = (
-            self.words & _TIME_WORDS or amount(first) is None or (len(first), first[0]) == (13, "1")
+            self.words & _TIME_WORDS or amount(value) is None or (len(value), value[0]) == (13, "1")
         )
-        orders = [order for order in DATE_ORDERS if may_be and timestamps.read(first, order)]
-        return ["ymd"] if "ymd" in orders and first[:4].isdigit() else orders
-
-    def _are_dates(self, times: Times) -> bool:
-        others = (self.column.cells[cell] for cell in np.isnan(times.seconds).nonzero()[0].tolist())
-        return all(self._schema.is_unknown_cell(self.source, cell) for cell in others)
+        orders = [o for o in DATE_ORDERS if may_be and o != "clock" and timestamps.read(value, o)]
+        return ["ymd"] if "ymd" in orders and value[:4].isdigit() else orders
 
     @cached_property
     def cell_values(self) -> list[frozenset[str]]:

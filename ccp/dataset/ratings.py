@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ccp.arrays import Floats
+from ccp.arrays import Floats, Ints
 from ccp.dataset.ids import ids as ids
+from ccp.dataset.mending import copies, without_stray_dates
 from ccp.dataset.schema import Schema
 from ccp.errors import TableError, closest, counted, listed
 from ccp.io import names
@@ -44,6 +45,30 @@ class Ratings(NamedTuple):
     def column(self, role: str) -> Column | None:
         return self.table.columns[key(self.roles[role])] if role in self.roles else None
 
+    def take(self, rows: Ints) -> Ratings:
+        return self._replace(
+            table=self.table.take(rows),
+            user=self.user.take(rows),
+            item=self.item.take(rows),
+            rating=self.rating[rows],
+            times_chosen=None if self.times_chosen is None else self.times_chosen[rows],
+        )
+
+    def for_mining(self, schema: Schema) -> Ratings:
+        """Without stray dates, and without copies, which would pass for evidence."""
+        table = without_stray_dates(self.table, schema)
+        mended = self._replace(
+            table=table, notes=[*self.notes, *table.notes[len(self.table.notes) :]]
+        )
+        if not (rating := self.column("rating")):
+            return mended
+        columns = [self.user, self.item, *mended.other_columns.values()]
+        is_copy = copies(columns, rating.as_ids().codes, ~np.isnan(self.rating))
+        if is_copy is None:
+            return mended
+        note = f"{table.name}: skipped {counted(int(is_copy.sum()), 'doubled row')} (exact copies)"
+        return mended._replace(notes=[*mended.notes, note]).take((~is_copy).nonzero()[0])
+
 
 def rating_value(written: str, settings: Settings) -> float:
     """NaN where the text says that there is no rating. Raises ValueError for any other text."""
@@ -60,6 +85,7 @@ def rating_value(written: str, settings: Settings) -> float:
         raise ValueError(
             f"the rating {written[:40]} is outside the scale {canonical(low)}..{canonical(high)}"
             + ("; if it is right, widen the scale declaration" if settings.scale else "")
+            + '; if it means "not rated", declare it as unrated'
         )
     return float(value)
 
@@ -75,6 +101,7 @@ def read_ratings(tables: Sequence[Table], schema: Schema) -> Ratings:
     found = [_roles(table, schema) for table in tables]
     roles = {role: name for of_table in reversed(found) for role, name in of_table.items()}
     table = concatenated([_renamed(t, own, roles) for t, own in zip(tables, found, strict=True)])
+    table = without_stray_dates(table, schema)
     notes = list(table.notes)
     user, item = (table.columns[key(roles[role])] for role in ("user", "item"))
     named = user.where(text) & item.where(text)

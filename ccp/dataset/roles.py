@@ -85,7 +85,7 @@ def time_column(ratings: Ratings, schema: Schema) -> tuple[str, str] | None:
                 for owner in (ratings.user, ratings.item)
             )
         )
-        if len(orders) == 1 and not is_fixed:
+        if len(orders) == 1 and orders != ["clock"] and not is_fixed:
             return name, orders[0]
     return None
 

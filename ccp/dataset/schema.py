@@ -163,6 +163,8 @@ class Schema:
         derived = {}
         for text in self.values(source, cell)[:1]:
             if not (time := timestamps.read(text, self.timestamps[source])):
+                if timestamps.is_blank(text):
+                    break
                 raise ValueError(f'"{text}" is not a date ({self.timestamps[source]})')
             named = (f"{source}_{part}" for part in timestamps.PARTS)
             derived = dict(zip(named, timestamps.parts(*time), strict=True))

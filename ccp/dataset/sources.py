@@ -64,14 +64,12 @@ class Sources(NamedTuple):
             read_tables(users, for_sides),
         )
         rated = read_ratings(tables.ratings, schema) if tables.ratings else None
-        if rated:
-            schema = copy(schema)
-            schema.roles = {**schema.roles, **rated.roles}
-        sides = {
-            role: [Lookup.of_side_table(table, role, schema) for table in side]
-            for role, side in (("item", tables.items), ("user", tables.users))
-        }
-        return cls(tables, rated, sides)
+        return cls(tables, rated, _joined(tables, rated, schema))
+
+    def for_mining(self, schema: Schema) -> Sources:
+        """The tables as the survey's declarations read them, without rows that were doubled."""
+        rated = self.ratings and self.ratings.for_mining(schema)
+        return Sources(self.tables, rated, _joined(self.tables, rated, schema))
 
     def without(self, users: Container[str], tables: Tables, schema: Schema) -> Tables:
         """These tables, less the rows of some users."""
@@ -119,3 +117,13 @@ class Sources(NamedTuple):
                     what = counted(lacking, role)
                     notes.append(f"{lookup.name} lacks {what} of the ratings; kept, as unknown")
         return notes
+
+
+def _joined(tables: Tables, rated: Ratings | None, schema: Schema) -> dict[str, list[Lookup]]:
+    if rated:
+        schema = copy(schema)
+        schema.roles = {**schema.roles, **rated.roles}
+    return {
+        role: [Lookup.of_side_table(table, role, schema) for table in side]
+        for role, side in (("item", tables.items), ("user", tables.users))
+    }

@@ -10,7 +10,7 @@ import numpy as np
 
 from ccp.arrays import Flags, Floats, combine, numbered, renumber
 from ccp.dataset import timestamps
-from ccp.io.table import Column, text
+from ccp.io.table import Cell, Column, text
 
 MANY_TIMES = 500
 HOUR, DAY = 3600, 86400
@@ -27,6 +27,13 @@ class Times(NamedTuple):
 
     @classmethod
     def read(cls, column: Column, order: str) -> Times:
+        readings = {} if column.readings is None else column.readings
+        if order not in readings:
+            readings[order] = cls._seconds(column, order)
+        return cls(column, *readings[order])
+
+    @staticmethod
+    def _seconds(column: Column, order: str) -> tuple[Floats, Flags]:
         cells = column.cells
         seconds = (
             _in_bulk(column, order) if len(cells) >= MANY_TIMES else np.full(len(cells), np.nan)
@@ -36,7 +43,25 @@ class Times(NamedTuple):
             if time := timestamps.read(text(cells[cell]), order):
                 seconds[cell] = (time[0] - timestamps.UNIX_START).total_seconds()
                 has_hour[cell] = time[1]
-        return cls(column, seconds, has_hour)
+        return seconds, has_hour
+
+    def strays(self, is_unknown: Callable[[Cell], bool]) -> int:
+        """How many rows have something other than a date, an unknown value or zeros."""
+        cells, is_stray = self.column.cells, np.isnan(self.seconds)
+        for cell in is_stray.nonzero()[0].tolist():
+            is_stray[cell] = not (is_unknown(cells[cell]) or timestamps.is_blank(text(cells[cell])))
+        return int(np.count_nonzero(is_stray[self.column.codes])) if is_stray.any() else 0
+
+    def are_few(self, strays: int) -> bool:
+        dated = np.count_nonzero(~np.isnan(self.seconds)[self.column.codes])
+        return bool(dated and strays <= (dated + 10) // 20)
+
+    def only_dates(self) -> Times:
+        """With an empty cell for each that is no date."""
+        column, cells = self.column, list(self.column.cells)
+        for cell in np.isnan(self.seconds).nonzero()[0].tolist():
+            cells[cell] = ""
+        return self._replace(column=column._replace(cells=cells, originals=None, readings={}))
 
     def coarse(self) -> Column:
         """The column with one cell for all those that give the same context."""
@@ -67,6 +92,8 @@ def _in_bulk(column: Column, order: str) -> Floats:
         return texts.replace_strict(distinct, found, default=None, return_dtype=pl.Float64)
 
     cells = pl.Series(column.cells, dtype=pl.String, strict=False)
+    if order == "clock":
+        return np.full(len(cells), np.nan)
     if order == "unix":
         epoch = cells.str.extract(f"^{timestamps.EPOCH.pattern}$")
         return epoch.cast(pl.Float64).to_numpy(writable=True)

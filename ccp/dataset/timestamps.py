@@ -17,6 +17,7 @@ _STAMP = re.compile(
     r"(?:[t, ]+(\d\d?):(\d\d)(?::(\d\d))?(?:[.,]\d+)? ?([ap]m)? ?(?:z|utc|[-+]\d\d(?::?\d\d)?)?)?",
     re.IGNORECASE | re.ASCII,
 )
+_CLOCK = re.compile(r"\d\d?:\d\d")
 EPOCH = re.compile(r"(\d{9,10})(?:\d{3})?(?:\.\d+)?", re.ASCII)
 _COMPACT = re.compile(r"^((?:19|20)\d\d)(\d\d)(\d\d)$", re.ASCII)
 # Excel counts days; these fall in 1982 to 2064.
@@ -29,6 +30,8 @@ def read(text: str, order: str) -> tuple[datetime, bool] | None:
 
     `order` settles only what the text leaves open, such as 01/02/2024.
     """
+    if order == "clock" and _CLOCK.match(text):
+        return read(f"1970-01-01 {text}", "ymd")
     if order == "unix" and (epoch := EPOCH.fullmatch(text)):
         return UNIX_START + timedelta(seconds=int(epoch[1])), True
     if order == "excel" and _SERIAL.fullmatch(text):
@@ -56,6 +59,11 @@ def read(text: str, order: str) -> tuple[datetime, bool] | None:
         return start + timedelta(seconds=60 * int(minute or 0) + int(seconds or 0)), bool(hour)
     except ValueError:
         return None
+
+
+def is_blank(text: str) -> bool:
+    """Databases write 0 or 0000-00-00 where they have no date."""
+    return not text.strip("0-/.: T")
 
 
 def seconds(text: str, order: str) -> float:

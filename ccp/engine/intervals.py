@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from itertools import pairwise
 from math import ceil, erf, floor, sqrt
 
 from ccp.rules.settings import Settings
@@ -58,4 +60,13 @@ def interval_and_mode(
         if last > nearest:
             choices.append((below(last) - under, start, low + (last - 0.01) * step))
     _, start, end = min(choices, key=lambda choice: abs(choice[0] - SHARE))
+    if settings.steps:
+        return start, end, _most_likely(rating, deviation, settings.steps)
     return start, end, min(high, low + step * max(probabilities)[1])
+
+
+def _most_likely(rating: float, deviation: float, steps: Sequence[float]) -> float:
+    """Of uneven steps. Each takes what lies nearer to it than to any other."""
+    borders = (((one + other) / 2 - rating) / deviation for one, other in pairwise(steps))
+    below = [0.0, *((1 + erf(border / sqrt(2))) / 2 for border in borders), 1.0]
+    return max(zip((b - a for a, b in pairwise(below)), steps, strict=True))[1]

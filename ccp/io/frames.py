@@ -32,7 +32,7 @@ def encode(frame: pl.DataFrame, names: Sequence[str]) -> list[Column]:
         )
         empty = [""] if series.null_count() else []
         columns.append(
-            Column(name, cells.to_list() + empty, codes[series.name].to_numpy(), originals)
+            Column(name, cells.to_list() + empty, codes[series.name].to_numpy(), originals, {})
         )
     return columns
 

@@ -21,12 +21,16 @@ UNREADABLE = "\0"
 
 
 class Column(NamedTuple):
-    """`codes` index `cells`. `originals` are the cells as the caller had them."""
+    """`codes` index `cells`. `originals` are the cells as the caller had them.
+
+    `readings`, if there, keeps what is costly to work out from the cells, such as their dates.
+    """
 
     name: str
     cells: list[Cell]
     codes: Ints
     originals: Sequence[Any] | None = None
+    readings: dict[str, Any] | None = None
 
     def take(self, index: Ints) -> Column:
         """These rows alone, and only the cells that they have."""

@@ -102,7 +102,9 @@ def mine_report(
     settings = _for_method(found.settings._replace(roles=_roles(found.settings, rated)), aim.method)
     if not aim.is_log:
         settings = with_scale(settings, rated)
-    dataset = Dataset(Schema(settings, kept.rules), sources)
+    schema = Schema(settings, kept.rules)
+    sources = sources.for_mining(schema)
+    dataset = Dataset(schema, sources)
     rows = dataset.history.rated()
 
     if aim.ratings:

@@ -18,6 +18,7 @@ class Declared(TypedDict, total=False):
     method: str | None
     scale: tuple[float, float] | str | None
     step: Number
+    steps: Iterable[float] | str | None
     mean: Number
     context: Names
     traits: Names
@@ -29,8 +30,10 @@ class Declared(TypedDict, total=False):
     unrated: Number | Iterable[float]
     unknown: Names
     signed: Names
-    separator: Mapping[str, str] | None
+    literal: Names
+    separator: Mapping[str, str] | Names
     merge: Mapping[str, Sequence[str]] | None
+    flags: Mapping[str, Sequence[str]] | None
     timestamp: Mapping[str, str] | None
     bands: Mapping[str, Sequence[float]] | None
     similarity: Number
@@ -65,8 +68,15 @@ def as_declarations(keywords: Mapping[str, Any]) -> dict[str, Any]:
     if "columns" in given:
         given["header"] = given.pop("columns")
     if dates := given.pop("dates", None):
-        if not isinstance(dates, Mapping):
-            entries = [dates] if isinstance(dates, str) else dates
-            dates = dict(entry.partition("=")[::2] for entry in entries)
-        given["timestamp"] = {**given.get("timestamp", {}), **dates}
+        given["timestamp"] = {**given.get("timestamp", {}), **_by_name(dates)}
+    if separators := given.pop("separator", None):
+        given["separator"] = _by_name(separators)
     return given
+
+
+def _by_name(entries: Mapping[str, str] | str | Iterable[str]) -> Mapping[str, str]:
+    """A flag gives each entry as `name=value`."""
+    if isinstance(entries, Mapping):
+        return entries
+    several = [entries] if isinstance(entries, str) else entries
+    return dict(entry.partition("=")[::2] for entry in several)

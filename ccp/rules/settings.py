@@ -18,9 +18,11 @@ WEIGHTED, REORDER, RANKING = METHODS = ("weighted", "reorder", "ranking")
 FALLBACKS = ("user", "item", "global")
 USES = ("both", "individual", "general")
 ROLES = ("user", "item", "rating", "count", "time", "title")
-DATE_ORDERS = ("ymd", "dmy", "mdy", "unix", "excel")
+DATE_ORDERS = ("ymd", "dmy", "mdy", "unix", "excel", "clock")
 # These may be declared in several lines, which add up.
-CUMULATIVE = "context traits attributes signed roles separator merge timestamp bands".split()
+CUMULATIVE = (
+    "context traits attributes signed literal roles separator merge flags timestamp bands".split()
+)
 # These say how a history counts in lists, and may stand under [ranking].
 OF_RANKING = ("recency", "repeats", "carryover")
 DEFAULT_SCALE = (1.0, 5.0)
@@ -32,6 +34,7 @@ class Settings(NamedTuple):
     method: str | None = None
     scale: tuple[float, float] | None = None
     step: float | None = None
+    steps: tuple[float, ...] | None = None
     mean: float | None = None
     context: tuple[str, ...] | None = None
     traits: tuple[str, ...] | None = None
@@ -43,8 +46,10 @@ class Settings(NamedTuple):
     unrated: tuple[float, ...] | None = None
     unknown: tuple[str, ...] | None = None
     signed: tuple[str, ...] | None = None
+    literal: tuple[str, ...] | None = None
     separator: Mapping[str, str] | None = None
     merge: Mapping[str, tuple[str, ...]] | None = None
+    flags: Mapping[str, tuple[str, ...]] | None = None
     timestamp: Mapping[str, str] | None = None
     bands: Mapping[str, tuple[Decimal, ...]] | None = None
     similarity: float | None = None
@@ -202,19 +207,29 @@ def _unrated(entries: Entries) -> tuple[float, ...]:
     return tuple(float(exact(text)) for text in _texts(entries) if fold(text) != "none")
 
 
+def _steps(entries: Entries) -> tuple[float, ...]:
+    steps = sorted({float(exact(text)) for text in _texts(entries)})
+    if len(steps) < 2 or max(map(abs, steps)) > MAX_POINTS:
+        raise ValueError("expected the ratings that exist, such as -2, -1, 1, 2")
+    return tuple(steps)
+
+
 _TINY = 1e-12
 _READERS: dict[str, Callable[[Entries], Any]] = {
     "method": lambda entries: _choice(_text(entries), METHODS),
     "scale": _scale,
     "step": _number(_TINY),
+    "steps": _steps,
     "mean": _number(-MAX_POINTS),
-    **dict.fromkeys(["context", "traits", "attributes", "header", "unknown", "signed"], _texts),
+    **dict.fromkeys(["context", "traits", "attributes", "header", "unknown"], _texts),
+    **dict.fromkeys(["signed", "literal"], _texts),
     "encoding": _encoding,
     "sheet": _text,
     "roles": _roles,
     "unrated": _unrated,
     "separator": _named(_text, 'genre=","'),
     "merge": _named(_texts, "genre=<genre1,genre2>"),
+    "flags": _named(_texts, "genre=<comedy,drama>"),
     "timestamp": _named(lambda order: _choice(_text(order), DATE_ORDERS), "seen=dmy"),
     "bands": _named(lambda cuts: tuple(sorted(set(map(exact, _texts(cuts))))), "year=<1980,2000>"),
     "similarity": _number(0, 100),
