@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from decimal import Decimal
 from functools import cached_property, partial
 from itertools import islice
 
 import numpy as np
 
-from ccp.arrays import Ints, ints, renumber, total
-from ccp.dataset import timestamps
+from ccp.arrays import Floats, Ints, ints, renumber, total
+from ccp.dataset import timestamps, vocabulary
 from ccp.dataset.schema import Schema
 from ccp.dataset.times import Times
 from ccp.io.table import Column
@@ -25,18 +24,13 @@ TYPOS = 0.03
 ROWS_TO_TELL = 200_000
 FEW_BANDS, MOST_BANDS, RATINGS_FOR_MOST = 5, 8, 5000
 
-_TIME_WORDS = {"time", "timestamp", "date", "datetime", "ts", "at", "epoch", "unix", "created"}
-
-
-def words(name: str) -> set[str]:
-    """`movieYear` and `movie_year` both give movie and year."""
-    return set(re.findall(r"[^\W\d_]+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))))
+FEW_VALUES = 8
 
 
 class Profile:
     def __init__(self, source: str, column: Column, schema: Schema) -> None:
         self.source, self.name, self._schema = source, column.name, schema
-        self.words = words(column.name)
+        self.words = set(vocabulary.in_order(column.name))
         self.column = column
         self.date_orders: list[str] = []
         readings = {order: Times.read(column, order) for order in self._possible_date_orders()}
@@ -61,7 +55,9 @@ class Profile:
     def _orders_of(self, value: str) -> list[str]:
         # Plain numbers are dates only under a name that says so, or as 13 digits of milliseconds.
         may_be = (
-            self.words & _TIME_WORDS or amount(value) is None or (len(value), value[0]) == (13, "1")
+            self.words & vocabulary.TIME
+            or amount(value) is None
+            or (len(value), value[0]) == (13, "1")
         )
         orders = [o for o in DATE_ORDERS if may_be and o != "clock" and timestamps.read(value, o)]
         return ["ymd"] if "ymd" in orders and value[:4].isdigit() else orders
@@ -102,8 +98,21 @@ class Profile:
                 return None
         return found or None
 
-    def is_fixed(self, owner: Ints) -> bool | None:
-        """Whether each owner has one value. None where the table cannot tell."""
+    @cached_property
+    def row_numbers(self) -> Floats:
+        """NaN for a row without a number."""
+        numbers = self.numbers or {}
+        by_cell = [numbers.get(min(values, default=""), np.nan) for values in self.cell_values]
+        return np.array(by_cell, float).clip(-1e100, 1e100)[self.column.codes]
+
+    @cached_property
+    def are_clock_times(self) -> bool:
+        """Times of day without a date. A handful, such as the shows of a cinema, stay values."""
+        is_clock = (":" in value[:3] and timestamps.read(value, "clock") for value in self.values)
+        return len(self.values) > FEW_VALUES and all(is_clock)
+
+    def is_fixed(self, owner: Ints, changes: float = TYPOS) -> bool | None:
+        """Whether each owner has one value, but for a few. None if the table cannot tell."""
         every = self.codes
         if (step := min(len(owner) // ROWS_TO_TELL, int(owner.max()) // 1000)) > 1:
             some = (np.arange(owner.max() + 1) % step == 0)[owner].nonzero()[0]
@@ -114,12 +123,11 @@ class Profile:
         counts = np.bincount(owners)
         repeats = len(owners) - np.count_nonzero(counts)
         by_chance = repeats * (1 - ((np.bincount(codes) / len(codes)) ** 2).sum())
-        clashes = _clashes(codes, owners)
-        if clashes > TYPOS * by_chance:
+        if clashes(codes, owners) > changes * by_chance:
             return False
         if by_chance >= ENOUGH_CLASHES:
             return True
-        return False if _clashes(every, owner) else None
+        return False if clashes(every, owner) else None
 
     def cuts(self) -> tuple[Decimal, ...]:
         """Round numbers that part the ratings into bands. A very common value weighs less."""
@@ -151,7 +159,7 @@ class Profile:
         return Decimal(time[0].year) if time else amount(value)
 
 
-def _clashes(codes: Ints, owner: Ints) -> int:
+def clashes(codes: Ints, owner: Ints) -> int:
     """How many rows differ from their owner's most common value."""
     some = np.zeros(int(owner.max()) + 1, codes.dtype)
     some[owner] = codes

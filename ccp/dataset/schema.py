@@ -6,9 +6,10 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
 
-from ccp.dataset import timestamps
+from ccp.dataset import timestamps, vocabulary
 from ccp.dataset.rows import Fact
 from ccp.errors import closest, differ_in_digits_only
+from ccp.io import lists
 from ccp.io.table import Cell
 from ccp.rules.ruleset import attribute_names, by_key, context_names, mentions
 from ccp.rules.selectors import Member, Members, Range
@@ -26,8 +27,10 @@ from ccp.rules.values import (
 
 # The kinds of column. A trait is context that is fixed for each user.
 CONTEXT, TRAIT, ATTRIBUTE = "context", "trait", "attribute"
+# How a `separator` declaration spells a space.
+SPACE = "space"
 
-
+_SEPARATORS = frozenset("|,;")
 _NUMBERED = re.compile(r"(.*[^\W\d_])[ _.-]?\d{1,2}")
 
 
@@ -35,6 +38,13 @@ def stem(name: str) -> str | None:
     """`genre` for `genre2`."""
     found = _NUMBERED.fullmatch(name)
     return found[1] if found else None
+
+
+def flag_prefix(names: Sequence[str]) -> str:
+    """`genre_`, where all the names start so and go on."""
+    ends = (found.end() for found in re.finditer(r"(?<=.)[_.:=](?=.)", names[0]))
+    shared = (end for end in ends if all(n.startswith(names[0][:end]) and n[end:] for n in names))
+    return names[0][: max(shared, default=0)]
 
 
 def item_fact(item: str) -> Fact:
@@ -69,8 +79,14 @@ class Schema:
             for name, sources in (settings.merge or {}).items()
             for source in sources
         }
+        # For each column of flags: what it is a value of, and which value.
+        self._flags: dict[str, tuple[str, str]] = {}
+        for name, sources in (settings.flags or {}).items():
+            prefix = flag_prefix(sources or [""])
+            self._flags |= {fold(s): (fold(name), s.removeprefix(prefix)) for s in sources}
         self.timestamps = {fold(name): order for name, order in (settings.timestamp or {}).items()}
-        self._separators = {fold(name): sign for name, sign in (settings.separator or {}).items()}
+        self.separators = {fold(name): sign for name, sign in (settings.separator or {}).items()}
+        self.literal = set(by_key(settings.literal))
         unknown = DEFAULT_UNKNOWN if settings.unknown is None else settings.unknown
         self._markers = {"", "?", *map(fold, unknown)}
         self.quantities = {*by_key(settings.bands), *_with_quantities(rules)}
@@ -82,7 +98,7 @@ class Schema:
             fold(member)
             for _, members in mentions(general)
             for member in members
-            if isinstance(member, str) and "|" in member
+            if isinstance(member, str) and not _SEPARATORS.isdisjoint(member)
         }
 
     def with_columns(self, context: Mapping[str, str], attributes: Mapping[str, str]) -> Schema:
@@ -118,6 +134,8 @@ class Schema:
         if source in self.timestamps:
             derived = (f"{source}_{part}" for part in timestamps.PARTS)
             return [name for name in derived if self.knows(name)]
+        if source in self._flags:
+            return [self._flags[source][0], *filter(self.knows, [source])]
         if source in self._merged:
             return [self._merged[source]]
         if not self.knows(source) and (name := stem(source)) in self.attributes:
@@ -134,7 +152,10 @@ class Schema:
         return self.context.get(column) or self.attributes.get(column) or column
 
     def is_unknown(self, column: str, folded: str) -> bool:
-        return folded in self._markers and not (folded == "-1" and column in self.signed)
+        is_value = (
+            column in self.signed if folded == "-1" else folded == "na" and column in self.literal
+        )
+        return folded in self._markers and not is_value
 
     def pieces(self, column: str, cell: Cell) -> Sequence[str]:
         """A cell's raw values. "a|b" is two, unless a general rule names it as one."""
@@ -142,7 +163,11 @@ class Schema:
             return cell
         if self._whole and key(cell) in self._whole:
             return [cell]
-        return cell.replace(self._separators.get(column, "|"), "|").split("|")
+        if not (sign := self.separators.get(column)):
+            return cell.split("|")
+        if sign != "|" and lists.BRACKETED.fullmatch(cell.strip()):
+            return lists.elements(cell.strip()) or [""]
+        return cell.replace(" " if sign == SPACE else sign, "|").split("|")
 
     def is_unknown_cell(self, column: str, cell: Cell) -> bool:
         return all(self.is_unknown(column, key(piece)) for piece in self.pieces(column, cell))
@@ -155,11 +180,13 @@ class Schema:
     def facts(self, source: str, cell: Cell) -> list[Fact]:
         """Raises ValueError for a timestamp that is none."""
         targets = self.targets(source) if cell != () else []
+        if targets and source in self._flags:
+            values, (column, value) = self.values(source, cell), self._flags[source]
+            is_set = any(fold(flag) in vocabulary.YES for flag in values)
+            own = _facts(source, values) if len(targets) > 1 else []
+            return [*_facts(column, [canonical(value)] if is_set else []), *own]
         if targets and source not in self.timestamps:
-            column = targets[0]
-            values = self.values(column, tuple(self.pieces(source, cell)))
-            known = [Fact(column, fold(value), value) for value in values]
-            return known or [Fact(column, "")]
+            return _facts(targets[0], self.values(targets[0], tuple(self.pieces(source, cell))))
         derived = {}
         for text in self.values(source, cell)[:1]:
             if not (time := timestamps.read(text, self.timestamps[source])):
@@ -189,6 +216,10 @@ class Schema:
             if near and near[0] == name[0] and not differ_in_digits_only(near, name):
                 return name, self.spelling(near)
         return None
+
+
+def _facts(column: str, values: Sequence[str]) -> list[Fact]:
+    return [Fact(column, fold(value), value) for value in values] or [Fact(column, "")]
 
 
 def _with_quantities(rules: Iterable[Rule]) -> set[str]:

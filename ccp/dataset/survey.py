@@ -2,26 +2,24 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from copy import copy
-from functools import partial
-from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ccp.arrays import combine
-from ccp.dataset import roles, timestamps
-from ccp.dataset.lookup import Catalog, Lookup
-from ccp.dataset.profile import Profile
+from ccp.dataset import roles, timestamps, vocabulary
+from ccp.dataset.gathering import Gathered, gather
+from ccp.dataset.groups import Group, groups
+from ccp.dataset.leaks import leaks
+from ccp.dataset.lookup import Lookup
+from ccp.dataset.profile import FEW_VALUES, Profile
+from ccp.dataset.quantities import is_quantity
 from ccp.dataset.ratings import Ratings
-from ccp.dataset.schema import ATTRIBUTE, CONTEXT, TRAIT, Schema, stem
-from ccp.errors import TableError, closest, did_you_mean, listed, option
-from ccp.io.table import Column, text
+from ccp.dataset.schema import ATTRIBUTE, CONTEXT, TRAIT, Schema
+from ccp.errors import TableError, closest, counted, did_you_mean, listed, option
 from ccp.rules.ruleset import by_key
 from ccp.rules.settings import Settings
-from ccp.rules.values import DEFAULT_UNKNOWN, ITEM, amount, fold
+from ccp.rules.values import DEFAULT_UNKNOWN, ITEM, fold
 
 ASIDE = "set aside"
 
@@ -46,141 +44,79 @@ def survey(
     categories: Collection[str] = (),
 ) -> Survey:
     """What `schema` already says is kept; a role that it leaves undeclared is filled in."""
-    columns, given_roles = _gather(ratings, sides, schema)
-    if schema.settings.unknown is None:
-        schema = copy(schema)
-        with_numbers = (
-            Profile(name, column, schema)
-            for name, column in columns.items()
-            if _has_numbers(column)
-        )
-        # Bands may be those of an earlier run, which say nothing about this table.
-        by_rules = schema.signed - by_key(schema.settings.bands).keys()
-        schema.signed = by_rules.union(
-            by_key(schema.settings.signed),
-            *(schema.targets(p.source) for p in with_numbers if roles.signs(p)),
-        )
-    surveyor = _Surveyor(ratings, schema, given_roles, by_key(quantities), by_key(categories))
-    profiles = [Profile(name, column, schema) for name, column in columns.items()]
-    for name, group in surveyor.grouped(profiles).items():
-        surveyor.add(name, group)
-    return surveyor.finish([column.name for column in columns.values()])
-
-
-def _has_numbers(column: Column) -> bool:
-    return any(
-        amount(text(cell)) is not None for cell in column.cells[:: 1 + len(column.cells) // 20]
-    )
-
-
-def _gather(
-    ratings: Ratings, sides: Mapping[str, Sequence[Lookup]], schema: Schema
-) -> tuple[dict[str, Column], dict[str, str]]:
-    """All columns, with a row for each rating, and the roles that side tables give theirs."""
-    columns, given = ratings.other_columns, {}
-    in_side = {side: {name for t in tables for name in t.columns} for side, tables in sides.items()}
-    for side, ids, role in (("item", ratings.item, ATTRIBUTE), ("user", ratings.user, TRAIT)):
-        catalog = Catalog(side, sides[side], schema)
-        for name, by_id in catalog.columns(ids).items():
-            column = by_id.take(ids.codes)
-            own = ratings.other_columns.get(name)
-            clash = name in in_side["item"] & in_side["user"] and not (
-                (side == "item" and name in schema.attributes)
-                or (side == "user" and name in schema.context)
-            )
-            if clash or (own and Profile(name, own, schema).is_fixed(ids.codes) is False):
-                name, column = f"{side}_{name}", column._replace(name=f"{side}_{column.name}")
-            elif own:
-                column = own.filled(column, partial(schema.is_unknown_cell, name))
-            columns[name], given[name] = column, role
-    return columns, given
+    gathered = gather(ratings, sides, schema)
+    titles = roles.title_columns(ratings, sides["item"], schema)
+    surveyor = _Surveyor(ratings, gathered, titles, by_key(quantities), by_key(categories))
+    for group in groups(gathered.profiles, schema, ratings.item, surveyor.role_of_flag):
+        surveyor.add(group)
+    return surveyor.finish([profile.name for profile in gathered.profiles])
 
 
 class _Surveyor:
     def __init__(
         self,
         ratings: Ratings,
-        schema: Schema,
-        given_roles: Mapping[str, str],
+        gathered: Gathered,
+        titles: Collection[str],
         quantities: Mapping[str, str],
         categories: Mapping[str, str],
     ) -> None:
-        self.ratings, self.schema, self.given_roles = ratings, schema, given_roles
+        self.ratings, self.schema, self.given_roles = ratings, gathered.schema, gathered.roles
+        self.titles = {*titles, *(f"item_{name}" for name in titles)}
         self.quantities, self.categories = quantities, categories
         self.reports: list[ColumnReport] = []
         self.used: dict[str, list[str]] = {CONTEXT: [], TRAIT: [], ATTRIBUTE: []}
-        self.derived: dict[str, dict[str, Any]] = {"merge": {}, "bands": {}, "timestamp": {}}
+        keywords = ("separator", "merge", "flags", "bands", "timestamp")
+        self.derived: dict[str, dict[str, Any]] = {keyword: {} for keyword in keywords}
         self.signed: list[str] = []
+        self.literal: list[str] = []
 
-    def grouped(self, profiles: Sequence[Profile]) -> dict[str, list[Profile]]:
-        """Numbered columns that list one attribute's values go together, under their stem."""
-        numbered: defaultdict[str, list[Profile]] = defaultdict(list)
-        for profile in profiles:
-            if (name := stem(profile.source)) and not self.schema.knows(profile.source):
-                numbered[name].append(profile)
-        sources = {profile.source for profile in profiles}
-        merged = {
-            profile.source: self.schema.spelling(name)
-            if self.schema.knows(name)
-            else str(stem(group[0].name))
-            for name, group in numbered.items()
-            if name in self.schema.attributes
-            or (name not in sources and self._is_one_list(name, group))
-            for profile in group
-        }
-        for name, columns in (self.schema.settings.merge or {}).items():
-            merged |= dict.fromkeys(map(fold, columns), name)
-        groups: defaultdict[str, list[Profile]] = defaultdict(list)
-        for profile in profiles:
-            groups[merged.get(profile.source, profile.name or profile.source)].append(profile)
-        return groups
+    def role_of_flag(self, flag: Profile) -> str | None:
+        """A rare flag cannot show what it is fixed for. Like a list, it is the item's."""
+        role, is_shown = roles.role(flag, self.ratings)
+        role = role if is_shown or flag.words & vocabulary.CONTEXT else ATTRIBUTE
+        role = self.given_roles.get(flag.source, role)
+        return None if leaks(flag, role, self.ratings) else role
 
-    def _is_one_list(self, name: str, group: Sequence[Profile]) -> bool:
-        """A list seldom has one value twice; separate columns with the same values often do."""
-        if len(group) < 2 or len(name) < 3 or any(map(roles.is_quantity, group)):
-            return False
-        if any(p.is_fixed(self.ratings.item.codes) is False for p in group):
-            return False
-        rows = combine((p.column.codes for p in group), len(self.ratings.rating))[0]
-        cells = [[p.cell_values[code] for code in p.column.codes[rows].tolist()] for p in group]
-        twice = sum(any(a & b for a, b in combinations(row, 2)) for row in zip(*cells, strict=True))
-        return twice <= 0.05 * len(rows)
-
-    def add(self, name: str, group: Sequence[Profile]) -> None:
-        first = max(group, key=lambda profile: len(profile.values))
+    def add(self, group: Group) -> None:
+        name, profiles, keyword = group
+        first = max(profiles, key=lambda profile: len(profile.values))
         if order := self.schema.timestamps.get(first.source):
             first.date_orders = [order]
         derived = {fold(f"{name}_{part}") for part in timestamps.PARTS}
-        asked = {fold(name)} | (derived if first.date_orders else set())
-        role, why = self._role(asked, first, len(group) > 1)
-        unknown = int(np.all([profile.codes == 0 for profile in group], axis=0).sum())
+        asked = {fold(name)} | (derived if first.date_orders or first.are_clock_times else set())
+        role, why = self._role(asked, first, keyword)
+        unknown = int(np.all([profile.codes == 0 for profile in profiles], axis=0).sum())
         if role == ASIDE:
             self.reports.append(ColumnReport(name, ASIDE, why, unknown))
             return
-        values = len(set().union(*(profile.values for profile in group)))
-        names, detail = [name], f"{values:,} values" if values != 1 else "1 value"
-        if len(group) > 1 or fold(name) != first.source:
-            self.derived["merge"][name] = tuple(profile.name for profile in group)
-            detail += f", from {', '.join(self.derived['merge'][name])}"
-        elif first.date_orders and (fold(name) not in self.categories):
+        values = len(set().union(*(profile.values for profile in profiles)))
+        names, detail = [name], counted(len(profiles) if keyword == "flags" else values, "value")
+        is_time = first.date_orders or (
+            role == CONTEXT and first.are_clock_times and not self.schema.knows(first.source)
+        )
+        if keyword:
+            self.derived[keyword][name] = tuple(profile.name for profile in profiles)
+            detail += f", from {', '.join(self.derived[keyword][name])}"
+        elif is_time and fold(name) not in self.categories:
             names, detail = self._add_timestamp(first, role)
-        elif self._is_quantity(first):
-            declared = {fold(n): cuts for n, cuts in (self.schema.settings.bands or {}).items()}
-            cuts = declared.get(first.source) or self.derived["bands"].setdefault(
-                name, first.cuts()
-            )
-            detail = f"a quantity, in {len(cuts) + 1} ranges"
-            if texts := sorted(first.values.difference(first.numbers or ())):
-                detail += f", and the text {listed(texts, most=3)}"
+        elif self._is_quantity(first, role):
+            detail = self._add_bands(first)
         elif first.is_many_valued:
             detail += ", several to a row"
-        elif first.numbers and values > roles.FEW_VALUES:
+        elif first.numbers and values > FEW_VALUES:
             detail = f"{values:,} codes"
+        for profile in profiles:
+            if sign := self.schema.separators.get(profile.source):
+                self.derived["separator"][profile.name] = sign
+        if first.source in self.schema.literal:
+            self.literal.append(name)
+            detail += ", NA among them"
         self.used[role] += names
         self.signed += [name] if fold(name) in self.schema.signed else []
         self.reports.append(ColumnReport(name, role, detail + why, unknown))
 
-    def _role(self, names: set[str], profile: Profile, is_list: bool) -> tuple[str, str]:
+    def _role(self, names: set[str], profile: Profile, keyword: str | None) -> tuple[str, str]:
         """The role with a remark on it, or ASIDE with the reason."""
         schema, ratings = self.schema, self.ratings
         if names & schema.attributes.keys():
@@ -190,11 +126,15 @@ class _Surveyor:
                 ratings.user.codes
             )
             return TRAIT if per_user or names & schema.traits.keys() else CONTEXT, ""
-        given = ATTRIBUTE if is_list else self.given_roles.get(profile.source)
+        given = self.given_roles.get(profile.source)
+        if keyword:
+            given = ATTRIBUTE if keyword == "merge" else self.role_of_flag(profile)
         role, is_shown = (given, True) if given else roles.role(profile, ratings)
         forced = profile.source in self.quantities or profile.source in self.categories
         reason = None if forced else roles.reason_to_set_aside(profile, role, ratings)
-        if reason and not (is_list and reason == "nearly unique"):
+        if profile.source in self.titles and role != TRAIT:
+            return ASIDE, "the items' titles"
+        if reason and not (keyword and reason in ("nearly unique", roles.CONSTANT)):
             return ASIDE, reason
         if ITEM in names:
             return ASIDE, '"item" is the name of the id'
@@ -203,13 +143,24 @@ class _Surveyor:
             return ASIDE, f"not among the {'attributes' if role == ATTRIBUTE else 'context'} named"
         return role, "" if is_shown else " (a guess: few items repeat)"
 
-    def _is_quantity(self, profile: Profile) -> bool:
+    def _is_quantity(self, profile: Profile, role: str) -> bool:
         if profile.source in self.quantities and not profile.numbers:
             raise TableError(f'"{profile.name}" cannot be a quantity: its values are not numbers')
         if profile.source in self.categories:
             return False
         declared = self.quantities.keys() | by_key(self.schema.settings.bands)
-        return profile.source in declared or roles.is_quantity(profile)
+        return profile.source in declared or is_quantity(
+            profile, roles.owners(profile, role, self.ratings)
+        )
+
+    def _add_bands(self, profile: Profile) -> str:
+        declared = {fold(n): cuts for n, cuts in (self.schema.settings.bands or {}).items()}
+        cuts = declared.get(profile.source) or self.derived["bands"].setdefault(
+            profile.name, profile.cuts()
+        )
+        texts = sorted(profile.values.difference(profile.numbers or ()))
+        strays = f", and the text {listed(texts, most=3)}" if texts else ""
+        return f"a quantity, in {len(cuts) + 1} ranges{strays}"
 
     def _add_timestamp(self, profile: Profile, role: str) -> tuple[list[str], str]:
         name = profile.name
@@ -218,7 +169,9 @@ class _Surveyor:
                 f'"{name}": is the day or the month first? Say so: '
                 f"{option('dates', f'{name}=dmy')} (or mdy)"
             )
-        self.derived["timestamp"][name] = profile.date_orders[0]
+        self.derived["timestamp"][name] = order = next(iter(profile.date_orders), "clock")
+        if order == "clock":
+            return [f"{name}_daypart"], "a time of day: its daypart"
         if role == CONTEXT:
             return [
                 f"{name}_{part}" for part in timestamps.PARTS[:3]
@@ -267,6 +220,7 @@ class _Surveyor:
             roles=named,
             unknown=DEFAULT_UNKNOWN if settings.unknown is None else settings.unknown,
             signed=tuple(self.signed) or None,
+            literal=settings.literal or tuple(self.literal) or None,
             **derived,
         )
         return Survey(settings, self.reports)

@@ -59,7 +59,7 @@ def number(text: str) -> Decimal | None:
 
 def amount(text: str) -> Decimal | None:
     """A number that a range can hold. It may carry a currency or percent sign."""
-    return number(ungrouped(text.strip("$€£¥% ")))
+    return number(ungrouped(text.strip("$€£¥₹₩₽% ")))
 
 
 def ungrouped(text: str) -> str:

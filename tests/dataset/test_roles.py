@@ -14,7 +14,7 @@ ROW = pl.int_range(pl.len())
 
 
 def report_of(**columns):
-    return ccp.mine_report(BASE.with_columns(**columns))
+    return ccp.mine_report(BASE.with_columns(**columns), purpose="ratings")
 
 
 def scores(rules, *queries, **tables):
@@ -65,7 +65,28 @@ def scores(rules, *queries, **tables):
         ("good", col("rating") > 3, "set aside", "would leak the rating"),
         ("n", ROW + 1, "set aside", "a row number"),
         ("session", pl.format("s{}", ROW * 7 // 8), "set aside", "nearly unique"),
-        ("title", pl.format("Film {}", col("item")), "set aside", "nearly unique"),
+        ("title", pl.format("Film {}", col("item")), "set aside", "the items' titles"),
+        ("label", pl.format("l{}", col("item") % 4), "attribute", "4 values"),
+        (
+            "invoice",
+            pl.format("i{}", col("user") * 2 + ROW % 2),
+            "set aside",
+            "an id of visits or orders",
+        ),
+        ("poster", pl.format("http://a.example/{}", col("item") % 9), "set aside", "web addresses"),
+        ("meta", pl.format('[{{"id": {}}}]', ROW % 3), "set aside", "nested values"),
+        ("also", pl.format("a{}|b{}", col("item"), col("item")), "set aside", "nearly unique"),
+        ("fans", col("item") ** 3 + 7, "attribute", "a quantity, in 4 ranges"),
+        ("gross", (col("item") % 12 + 3) * 500, "attribute", "a quantity, in 5 ranges"),
+        (
+            "fee",
+            pl.format("€{}", (col("item") % 3 + 1) * 7),
+            "attribute",
+            "a quantity, in 3 ranges",
+        ),
+        ("studio", col("item") % 20 * 37 + 3, "attribute", "20 codes"),
+        ("at", pl.format("{}:30", ROW % 24), "context", "a time of day: its daypart"),
+        ("price", col("item") + 0.5 + (ROW % 7 == 0), "attribute", "a quantity, in 5 ranges"),
         ("said", pl.format("it was a fine film no {}", ROW % 50), "set aside", "free text"),
         ("app_version", pl.lit("x"), "set aside", "has one value"),
         (
