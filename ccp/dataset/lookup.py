@@ -11,11 +11,11 @@ import numpy as np
 
 from ccp.arrays import Floats, Ints, Ragged, combine, ints, run_starts
 from ccp.dataset.ids import ids
+from ccp.dataset.joining import id_column
 from ccp.dataset.mending import without_stray_dates
 from ccp.dataset.schema import Schema
-from ccp.io import names
 from ccp.io.table import Cell, Column, Table, text
-from ccp.rules.values import canonical, key
+from ccp.rules.values import canonical
 
 
 class Lookup:
@@ -28,19 +28,17 @@ class Lookup:
         self.index = {str(cell): row for row, cell in enumerate(ids.cells) if cell}
 
     @classmethod
-    def of_side_table(cls, table: Table, role: str, schema: Schema) -> Lookup:
+    def of_side_table(cls, table: Table, role: str, schema: Schema, rated: Column | None) -> Lookup:
         """Several rows for one id give it several values, except of a quantity."""
-        id_column = names.column_for(table, role, schema.roles) or table.columns.get("id")
-        if not id_column:
-            raise names.lacking(table, role, schema.roles)
-        owners = ids(table, id_column)
+        joined_on = id_column(table, role, schema, rated)
+        owners = ids(table, joined_on)
         table = without_stray_dates(table, schema, however_many=True)
         columns = {
             name: _one_each(owners, column, partial(schema.is_unknown_cell, name), lambda: None)
             if name in schema.quantities
             else _all_of_each(owners, column, partial(schema.pieces, name))
             for name, column in table.columns.items()
-            if name != key(id_column.name)
+            if column is not joined_on
         }
         return cls(table.name, owners, columns, table.notes)
 

@@ -166,7 +166,7 @@ def clashes(codes: Ints, owner: Ints) -> int:
     if np.array_equal(some[owner], codes):
         return 0
     bound = int(codes.max()) + 1
-    pairs, pair = renumber(owner * bound + codes)
+    pairs, pair = renumber(owner.astype(np.intp) * bound + codes)
     most = np.zeros(len(some))
     np.maximum.at(most, pairs // bound, total(pair, np.ones(len(pair)), len(pairs)))
     return len(codes) - int(most.sum())

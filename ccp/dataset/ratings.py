@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ccp.arrays import Floats, Ints
+from ccp.dataset.finding import find_roles
 from ccp.dataset.ids import ids as ids
 from ccp.dataset.mending import copies, without_stray_dates
 from ccp.dataset.schema import Schema
-from ccp.errors import TableError, closest, counted, listed
-from ccp.io import names
+from ccp.errors import TableError, counted
 from ccp.io.table import Column, Table, concatenated, text
 from ccp.rules.settings import ROLES, Settings
 from ccp.rules.statements import MAX_POINTS
@@ -98,9 +98,9 @@ def count_value(written: str) -> float:
 
 def read_ratings(tables: Sequence[Table], schema: Schema) -> Ratings:
     """The rows of all the tables, which may each have their own names for the roles."""
-    found = [_roles(table, schema) for table in tables]
-    roles = {role: name for of_table in reversed(found) for role, name in of_table.items()}
-    table = concatenated([_renamed(t, own, roles) for t, own in zip(tables, found, strict=True)])
+    found = [find_roles(table, schema) for table in tables]
+    roles = {role: name for _, own in reversed(found) for role, name in own.items()}
+    table = concatenated([_renamed(t, own, roles) for t, own in found])
     table = without_stray_dates(table, schema)
     notes = list(table.notes)
     user, item = (table.columns[key(roles[role])] for role in ("user", "item"))
@@ -134,28 +134,6 @@ def read_ratings(tables: Sequence[Table], schema: Schema) -> Ratings:
     return Ratings(
         table, user, item, rating, times_chosen, {r: roles[r] for r in ROLES if r in roles}, notes
     )
-
-
-def _roles(table: Table, schema: Schema) -> dict[str, str]:
-    if not len(table):
-        raise TableError(f"{table.name} has no rows of data")
-    declared, roles = schema.roles, {}
-    for role in ("user", "item", "rating", "count", "time"):
-        taken = schema.context.keys() | schema.attributes.keys()
-        column = names.column_for(table, role, declared, taken)
-        if role in ("user", "item") and not column:
-            raise names.lacking(table, role, declared)
-        # Beside ratings, a column such as "views" is no count of this user's choices.
-        if column and not (role == "count" and "rating" in roles and role not in declared):
-            roles[role] = column.name
-    is_lacking = "rating" in declared and "rating" not in roles
-    if is_lacking and (near := closest(declared["rating"], table.names, 0.8)):
-        raise TableError(
-            f'{table.name} has no column "{declared["rating"]}"; did you mean "{near}"?'
-        )
-    if len(set(roles.values())) < len(roles):
-        raise TableError(f"{table.name}: {listed(roles)} must be different columns")
-    return roles
 
 
 def _renamed(table: Table, own: Mapping[str, str], shared: Mapping[str, str]) -> Table:

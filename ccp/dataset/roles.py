@@ -141,9 +141,11 @@ def reason_to_set_aside(profile: Profile, role: str, ratings: Ratings) -> str | 
         return None
     if _is_nearly_unique(profile, role, ratings):
         return "nearly unique"
-    return (
-        "an id of visits or orders" if role == CONTEXT and _names_visits(profile, ratings) else None
-    )
+    if role == CONTEXT and _lies_within(profile, ratings.user):
+        return "an id of visits or orders"
+    if role == CONTEXT and _lies_within(profile, ratings.item):
+        return "an id of the items' variants"
+    return None
 
 
 def owners(profile: Profile, role: str, ratings: Ratings) -> int:
@@ -168,12 +170,14 @@ def _is_nearly_unique(profile: Profile, role: str, ratings: Ratings) -> bool:
     return holders >= enough and len(profile.values) > share * holders
 
 
-def _names_visits(profile: Profile, ratings: Ratings) -> bool:
+def _lies_within(profile: Profile, owner: Column) -> bool:
     """Each invoice or session has one user, so it says nothing about any other."""
-    if min(len(profile.values), len(ratings.user.cells)) < ENOUGH_ROWS or profile.is_many_valued:
+    is_finer = ENOUGH_ROWS <= len(owner.cells) < 2 * len(profile.values)
+    if not is_finer or profile.is_many_valued:
         return False
     known = profile.codes > 0
-    return clashes(ratings.user.codes[known], profile.codes[known]) <= 0.01 * int(known.sum())
+    codes, owners = profile.codes[known], owner.codes[known]
+    return clashes(owners, codes) <= 0.01 * (len(codes) - len(profile.values))
 
 
 def _counts_rows(profile: Profile) -> bool:

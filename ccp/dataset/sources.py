@@ -6,6 +6,7 @@ from collections.abc import Container, Mapping
 from copy import copy
 from typing import NamedTuple
 
+from ccp.dataset.joining import shared_item_column
 from ccp.dataset.lookup import Lookup
 from ccp.dataset.ratings import Ratings, read_ratings
 from ccp.dataset.schema import ATTRIBUTE, Schema
@@ -63,6 +64,9 @@ class Sources(NamedTuple):
             read_tables(items, for_sides),
             read_tables(users, for_sides),
         )
+        if tables.ratings and (item := shared_item_column(tables.ratings[0], tables.items, schema)):
+            schema = copy(schema)
+            schema.roles = {**schema.roles, "item": item}
         rated = read_ratings(tables.ratings, schema) if tables.ratings else None
         return cls(tables, rated, _joined(tables, rated, schema))
 
@@ -124,6 +128,9 @@ def _joined(tables: Tables, rated: Ratings | None, schema: Schema) -> dict[str, 
         schema = copy(schema)
         schema.roles = {**schema.roles, **rated.roles}
     return {
-        role: [Lookup.of_side_table(table, role, schema) for table in side]
+        role: [
+            Lookup.of_side_table(table, role, schema, rated and getattr(rated, role))
+            for table in side
+        ]
         for role, side in (("item", tables.items), ("user", tables.users))
     }

@@ -15,7 +15,7 @@ from ccp.rules.values import exact
 # A later rating outside the scale is an error, so the ends that a table happens to reach are
 # rounded outward to those of a usual scale.
 USUAL_TOPS = (1, 2, 3, 5, 6, 7, 10, 20, 100)
-FEW_RATINGS, COMMON = 30, 15
+FEW_RATINGS, COMMON, VERY_COMMON = 30, 15, 100
 MOST_STEPS, MOST_UNEVEN = 1000, 20
 
 
@@ -55,7 +55,8 @@ def _ends(values: Floats, counts: Ints) -> tuple[float, float]:
     if low >= 1 and (counts.sum() < FEW_RATINGS or low == high):
         high = max(high, DEFAULT_SCALE[1])
     # Had there been a step above a common rating, someone would have taken it.
-    is_top = high == values[-1] == round(high) and counts[-1] >= COMMON
+    is_common = counts[-1] >= (COMMON if low <= 1 else VERY_COMMON)
+    is_top = is_common and low < high == values[-1] == round(high)
     top = high if is_top else next((top for top in USUAL_TOPS if top >= high), high)
     if low >= 0.5 and 1 < top <= 10 and set((values % 1).tolist()) - {0} == {0.5}:
         return 0.5, top

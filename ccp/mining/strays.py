@@ -58,7 +58,7 @@ def _low_codes(values: Floats, counts: Ints) -> int:
 
 def _past_unused_steps(values: Floats, counts: Ints) -> int:
     """How many values lie above the one gap in a short scale, as 9 does beside 1..7."""
-    if not 4 <= len(values) <= 13 or values[-1] <= 5:
+    if not 4 <= len(values) <= 13 or values[-1] <= 5 or values[-3] > 10:
         return 0
     gaps = np.diff(values)
     top = int(gaps.argmax()) + 1

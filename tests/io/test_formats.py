@@ -209,7 +209,7 @@ def test_ids_and_ratings_are_what_they_say(write):
         ("", "t.csv is empty"),
         ("user,item,rating\n", "t.csv has no rows"),
         ("1,2,5\n1,3,4\n", "line 1: there is no header"),
-        ("user,item,ratng\na,b,1\n", 'did you mean "ratng"'),
+        ("user,item,ratng\na,b,1\n", 'does "ratng" hold ratings?'),
         ("user,item,rating,Mood,mood \na,b,1,x,y\n", 'the header has "mood" twice'),
         ("user,movie_id,place_id,rating\na,b,c,1\n", '"movie_id" or "place_id"'),
         (
