@@ -77,7 +77,11 @@ class Study(NamedTuple):
         rows, aim = decide(sources.ratings, schema, purpose, Kept.of(RuleSet(), declared), declared)
         task = task or (LISTS if aim.is_log else RATINGS)
         mining.setdefault("purpose", BOTH if task == LISTS and not aim.is_log else task)
-        known = asked = _for_task(rows, task)
+        # A part of the table may not show which columns hold the ids, as the whole does.
+        ids = {role: rows.roles[role] for role in ("user", "item")}
+        mining["roles"] = {**(mining.get("roles") or {}), **ids}
+        # A row's copy among the training rows would give its answer away.
+        known = asked = _for_task(rows.for_mining(schema), task)
         dataset = Dataset(schema, sources._replace(ratings=known))
 
         if test is None:
@@ -95,7 +99,7 @@ class Study(NamedTuple):
             asked, protocol = _for_task(given, task), "given"
             train_rows, test_rows = np.arange(len(known.table)), np.arange(len(asked.table))
             splits = [protocols.Split(0, 0, train_rows, test_rows)]
-        notes = [*sources.notes(), *asked.notes]
+        notes = [*sources.notes(), *known.notes, *asked.notes]
         return cls(task, protocol, seed, splits, known, asked, dataset, mining, notes)
 
     @property
@@ -119,10 +123,4 @@ def _for_task(rows: Ratings, task: str) -> Ratings:
     index = (~np.isnan(rows.rating)).nonzero()[0]
     if not len(index):
         raise TableError(f"{rows.table.name} has no ratings")
-    return rows._replace(
-        table=rows.table.take(index),
-        user=rows.user.take(index),
-        item=rows.item.take(index),
-        rating=rows.rating[index],
-        times_chosen=None,
-    )
+    return rows.take(index)

@@ -52,6 +52,12 @@ def test_a_baseline_that_diverges_is_left_out(monkeypatch):
     assert found.notes == ["SVD++ is left out: it diverges on these ratings"]
 
 
+def test_rows_that_an_export_doubled_count_once():
+    study = Study.of(pl.concat([RATINGS, RATINGS]), protocol="holdout")
+    assert len(study.splits[0].train) + len(study.splits[0].test) == len(RATINGS.unique())
+    assert "doubled rows" in study.notes[-1]
+
+
 def test_results_become_a_frame():
     found = benchmark(RATINGS[:400], test=RATINGS[400:], methods="weighted, global average")
     plain = np.sqrt(((RATINGS[400:]["rating"] - RATINGS[:400]["rating"].mean()) ** 2).mean())
