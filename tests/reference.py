@@ -92,6 +92,10 @@ def reorder(rules, query):
     )
 
 
+def applies(rule, row):
+    return sim(rule, row["context"]) == len(rule.conditions)
+
+
 def weighted(rules, query):
     """With the default spreads, as a Gaussian process solved in full."""
     settings, history = rules.settings, query["history"]
@@ -113,8 +117,15 @@ def weighted(rules, query):
                 for p in rule.preferences
             )
             for rule in usable
-            if sim(rule, row["context"]) == len(rule.conditions)
+            if applies(rule, row)
         )
+
+    def spread_of_themes(row):
+        return [
+            float(p.deviation or 0) * worth(p, row["item"]) * applies(rule, row)
+            for rule in usable
+            for p in rule.preferences
+        ]
 
     def covariance(a, b):
         shared = 0.4**2 + 0.2**2 * sum(
@@ -123,7 +134,7 @@ def weighted(rules, query):
         for name, spread in ("genre", 0.25), ("year", 0.25), ("item", 0.4):
             both = values_of(a["item"], name) & values_of(b["item"], name)
             shared += spread**2 * sum(0.25 if (name, str(value)) in stated else 1 for value in both)
-        return shared
+        return shared + np.dot(spread_of_themes(a), spread_of_themes(b))
 
     mean = global_mean(settings, history)
     rating = mean + score(query)

@@ -10,6 +10,7 @@ from ccp.arrays import Floats, Ints, total
 from ccp.dataset.rows import Rows, TableSummary
 from ccp.rules.selectors import Member
 from ccp.rules.settings import DEFAULT_SCALE, Settings
+from ccp.rules.statements import Rule
 
 # Where a rating came from: the rules, the history, or one of the baselines.
 BASES = (
@@ -54,12 +55,17 @@ class Breakdown(NamedTuple):
 
 
 class Taste(NamedTuple):
-    """One of a user's own effects. Their own level has no kind and no column."""
+    """One of a user's own effects. Their own level has no kind and no column.
+
+    For a `theme`, `strength` is how far the user's own is from the mean strength.
+    """
 
     kind: str
     column: str
     value: Member
     effect: float
+    theme: Rule | None = None
+    strength: float = 0.0
 
 
 def user_means(history: Rows) -> Floats:

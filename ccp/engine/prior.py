@@ -11,6 +11,7 @@ from ccp.arrays import Floats, Ints, Ragged, ints, total
 from ccp.dataset.bands import Bands
 from ccp.dataset.rows import Entities, Fact, Rows
 from ccp.dataset.schema import ATTRIBUTE, CONTEXT, Schema
+from ccp.engine.themes import Themes
 from ccp.rules.ruleset import mentions
 from ccp.rules.selectors import Member
 from ccp.rules.statements import Rule
@@ -25,9 +26,10 @@ OWN_LEVEL = 0
 
 
 class Prior:
-    """The declarations `noise`, `doubt`, `spread` and `taste`, as variances."""
+    """The declarations `noise`, `doubt`, `spread` and `taste` as variances, and the themes."""
 
-    def __init__(self, schema: Schema, span: float) -> None:
+    def __init__(self, schema: Schema, themes: Themes, span: float) -> None:
+        self.themes = themes
         settings, self._unit = schema.settings, span / 4
         self.noise = self._variance(settings.noise, DEFAULT_NOISE)
         self.doubt = self._variance(settings.doubt, DEFAULT_DOUBT)
@@ -67,7 +69,7 @@ class Prior:
 
 
 class Levels:
-    """Numbers the values in a history that a user can have a taste for."""
+    """Numbers the values in a history that a user can have a taste for, and then the themes."""
 
     def __init__(self, history: Rows, schema: Schema, prior: Prior) -> None:
         self._schema, self._bands, self._prior = schema, Bands(schema.settings), prior
@@ -84,8 +86,11 @@ class Levels:
                         variances.append(variance)
                         spelled = fact.spelled if isinstance(level, str) else level
                         self.names.append((kind, fact.column, spelled))
-        self.variance = np.array(variances)
-        self.is_item = np.array([column == ITEM for _, column, _ in self.names])
+        self.first_theme = len(variances)
+        self.variance = np.concatenate([variances, prior.themes.variance])
+        self.of_themes = np.append(np.zeros(self.first_theme), prior.themes.variance)
+        self.is_item = np.zeros(len(self.variance), bool)
+        self.is_item[: self.first_theme] = [column == ITEM for _, column, _ in self.names]
 
     def __len__(self) -> int:
         return len(self.variance)

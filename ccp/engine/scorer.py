@@ -36,11 +36,9 @@ class Part(NamedTuple):
     value: Floats
 
 
-class Scoring(NamedTuple):
-    """A finished computation, which explanations read."""
+class Parts(NamedTuple):
+    """All that goes into the rows' scores. `general_row` picks from `general.applies`."""
 
-    score: Floats
-    ruled: Flags
     general: Part
     general_row: Ints
     individual: Part | None
@@ -70,20 +68,26 @@ class Scorer:
         # Owner 0 has no rules: it stands for every user without a section.
         self._individual = RuleBook([[], *self.by_user.values()], schema, self.additive)
         self._owner = {user: owner for owner, user in enumerate(self.by_user, 1)}
+        self.rules = [*general, *self._individual.rules]
 
     def score(self, rows: Rows) -> tuple[Floats, Flags]:
         """Each row's score, and whether rules had a say in it."""
         return self._score(rows, self._owners(rows))
 
-    def over_items(self, situation: Rows, items: Entities) -> Floats:
-        """The score of every item, for the user and the context of a single row."""
-        if (
-            situation.users[situation.user[0]] in self._owner
-            or len(items) * len(self.general.rules) > 4 * BUDGET
-        ):
-            return self.score(situation.for_each(items))[0]
+    def over_items(self, situation: Rows, items: Entities, weights: Floats | None = None) -> Floats:
+        """The score of every item, for the user and the context of a single row.
+
+        `weights` multiply what each of `rules` gives.
+        """
+        count = len(self.general.rules)
+        if situation.users[situation.user[0]] in self._owner or len(items) * count > 4 * BUDGET:
+            if weights is None:
+                return self.score(situation.for_each(items))[0]
+            item, rule, value = self.given(situation.for_each(items))
+            return total(item, value * weights[rule], len(items))
         applies = situation.contexts.remember(self._match_general)[1][situation.context[0]]
-        return np.asarray(items.remember(self._value_general)[0] @ applies)
+        in_force = applies if weights is None else applies * weights[:count]
+        return np.asarray(items.remember(self._value_general)[0] @ in_force)
 
     def typical_values(self, items: Entities) -> dict[int, float]:
         """What each general rule gives an item on average, by the rule's `id`."""
@@ -99,51 +103,60 @@ class Scorer:
 
     def verdicts(self, row: Rows) -> Iterator[Verdict]:
         """For a single row: every general rule, then every rule of its user."""
-        row, scoring = self._in_full(row)
-        match, applies, value = scoring.general
-        said = match[row.context[0]], applies[scoring.general_row[0]] > 0, value[row.item[0]]
+        row = self._within_budget(row)
+        (match, applies, value), chosen, own, pairs = self._parts(row, self._owners(row))
+        said = match[row.context[0]], applies[chosen[0]] > 0, value[row.item[0]]
         yield from map(Verdict, self.general.rules, *(part.tolist() for part in said))
-        if scoring.pairs and scoring.individual:
-            rules = map(self._individual.rules.__getitem__, scoring.pairs.rule.tolist())
-            yield from map(Verdict, rules, *(part.tolist() for part in scoring.individual))
+        if pairs and own:
+            rules = map(self._individual.rules.__getitem__, pairs.rule.tolist())
+            yield from map(Verdict, rules, *(part.tolist() for part in own))
 
     def effective(self, rows: Rows) -> Iterator[tuple[int, Rule, float]]:
         """(row, rule, value) wherever a rule gives a row something."""
-        step = max(BUDGET // (len(self.general.rules) + 1), 1)
-        for start in range(0, rows.size, step):
-            some, (_, _, general, chosen, own, pairs) = self._in_full(
-                rows.take(slice(start, start + step))
-            )
-            given = general.applies[chosen] * general.value[some.item]
-            row, rule = given.nonzero()
-            rules = map(self.general.rules.__getitem__, rule.tolist())
-            yield from zip((start + row).tolist(), rules, given[row, rule].tolist(), strict=True)
-            if pairs and own:
-                for pair in (own.applies * own.value).nonzero()[0]:
-                    yield (
-                        start + pairs.position[pair],
-                        self._individual.rules[pairs.rule[pair]],
-                        own.value[pair],
-                    )
+        row, rule, value = (part.tolist() for part in self.given(rows))
+        return zip(row, map(self.rules.__getitem__, rule), value, strict=True)
 
-    def _in_full(self, rows: Rows) -> tuple[Rows, Scoring]:
-        """The score of a few rows, with all that went into it."""
-        if (len(rows.contexts) + len(rows.items)) * len(self.general.rules) > BUDGET:
-            rows = rows.compact()
-        return rows, self._scoring(rows, self._owners(rows))
+    def given(self, rows: Rows) -> tuple[Ints, Ints, Floats]:
+        """`effective` as arrays, with each rule's place in `rules`."""
+        count = len(self.general.rules)
+        step = max(BUDGET // (count + 1), 1)
+        found: list[tuple[Ints, Ints, Floats]] = []
+        for start in range(0, rows.size or 1, step):
+            some = rows.take(slice(start, start + step)) if rows.size > step else rows
+            some = self._within_budget(some)
+            general, chosen, own, pairs = self._parts(some, self._owners(some))
+            given = general.applies.take(chosen, 0) * general.value.take(some.item, 0)
+            row, rule = given.nonzero()
+            found.append((start + row, rule, given[row, rule]))
+            if pairs and own:
+                pair = (own.applies * own.value).nonzero()[0]
+                found.append(
+                    (start + pairs.position[pair], count + pairs.rule[pair], own.value[pair])
+                )
+        if len(found) == 1:
+            return found[0]
+        row, rule, value = map(np.concatenate, zip(*found, strict=True))
+        return row, rule, value
+
+    def _within_budget(self, rows: Rows) -> Rows:
+        """For a few rows among many contexts or items."""
+        is_large = (len(rows.contexts) + len(rows.items)) * len(self.general.rules) > BUDGET
+        return rows.compact() if is_large else rows
 
     def _owners(self, rows: Rows) -> Ints:
+        if not self._owner:
+            return np.zeros(rows.size, np.intp)
         return ints([self._owner.get(user, 0) for user in rows.users]).take(rows.user)
 
     def _score(self, rows: Rows, owner: Ints) -> tuple[Floats, Flags]:
         count = len(self.general.rules)
         contexts, items = len(rows.contexts), len(rows.items)
         if max(rows.size, contexts, items) <= 1:
-            return self._scoring(rows, owner)[:2]
+            return self._summed(rows, owner)
         shared = (contexts + items + (0 if _is_dense(rows) else rows.size)) * count
         own = int(self._individual.sizes[owner].sum())
         if shared + own <= BUDGET:
-            return self._scoring(rows, owner)[:2]
+            return self._summed(rows, owner)
         # Rows that share an item, or a context, go into one part: each is worked out once.
         shared_key = rows.item if items >= contexts else rows.context
         order = (owner if own > shared else shared_key).argsort(kind="stable")
@@ -152,9 +165,9 @@ class Scorer:
             score[part], ruled[part] = self._score(rows.take(part).compact(), owner[part])
         return score, ruled
 
-    def _scoring(self, rows: Rows, owner: Ints) -> Scoring:
+    def _parts(self, rows: Rows, owner: Ints) -> Parts:
         match, applies, best = rows.contexts.remember(self._match_general)
-        value, says = rows.items.remember(self._value_general)
+        value = rows.items.remember(self._value_general)[0]
         row, individual, pairs = rows.context, None, None
         if np.count_nonzero(owner):
             book = self._individual
@@ -166,6 +179,11 @@ class Scorer:
                 row = np.where(own_best > best[row], len(rows.contexts), row)
             own = self._applies(own_match, book.needed[pairs.rule], own_best[pairs.position])
             individual = Part(own_match, own, book.value(pairs, rows.items, rows.item))
+        return Parts(Part(match, applies, value), row, individual, pairs)
+
+    def _summed(self, rows: Rows, owner: Ints) -> tuple[Floats, Flags]:
+        (_, applies, value), row, individual, pairs = self._parts(rows, owner)
+        says = rows.items.remember(self._value_general)[1]
         if _is_dense(rows):
             used, chosen = renumber(row)
             cell = chosen * len(value) + rows.item
@@ -178,7 +196,7 @@ class Scorer:
             given = individual.applies * individual.value
             score += total(pairs.position, given, rows.size)
             said += total(pairs.position, individual.applies * self._says(given), rows.size)
-        return Scoring(score, said > 0, Part(match, applies, value), row, individual, pairs)
+        return score, said > 0
 
     def _applies(self, match: Floats, needed: Floats, best: Floats) -> Flags:
         if self.additive:

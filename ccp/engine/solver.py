@@ -16,8 +16,8 @@ BLOCK_ROWS = 1 << 14
 class Block(NamedTuple):
     """Effect `effect[k]` counts for `unit[k]`: a row, or with `of_row` all rows of a unit.
 
-    Both count from the block's first row and effect. Blocks that fit the processor's cache
-    make a large design quick.
+    Both count from the block's first row and effect. It counts `weight[k]` times, or else once.
+    Blocks that fit the processor's cache make a large design quick.
     """
 
     unit: Ints
@@ -26,10 +26,14 @@ class Block(NamedTuple):
     units: int = 0
     first_row: int = 0
     first_effect: int = 0
+    weight: Floats | None = None
+
+    def weighted(self, values: Floats) -> Floats:
+        return values if self.weight is None else values * self.weight
 
 
 class Design(NamedTuple):
-    """A 0/1 matrix Z of rows by effects."""
+    """A sparse matrix Z of rows by effects."""
 
     blocks: Sequence[Block]
     rows: int
@@ -38,8 +42,9 @@ class Design(NamedTuple):
     def matvec(self, effects: Floats) -> Floats:
         """Z × effects: the sum of each row's effects."""
         result = np.zeros(self.rows)
-        for unit, effect, of_row, units, first_row, first_effect in self.blocks:
-            sums = total(unit, effects[first_effect:].take(effect), units)
+        for block in self.blocks:
+            unit, effect, of_row, units, first_row, first_effect, _ = block
+            sums = total(unit, block.weighted(effects[first_effect:].take(effect)), units)
             if of_row is None:
                 result[first_row : first_row + len(sums)] += sums
                 continue
@@ -50,14 +55,18 @@ class Design(NamedTuple):
     def rmatvec(self, values: Floats) -> Floats:
         """Zᵀ × values: the sum over each effect's rows."""
         result = np.zeros(self.effects)
-        for unit, effect, of_row, units, first_row, first_effect in self.blocks:
+        for block in self.blocks:
+            unit, effect, of_row, units, first_row, first_effect, _ = block
             of_unit = values[first_row:] if of_row is None else total(of_row, values, units)
-            sums = total(effect, of_unit.take(unit), 0)
+            sums = total(effect, block.weighted(of_unit.take(unit)), 0)
             result[first_effect : first_effect + len(sums)] += sums
         return result
 
-    def counts(self) -> Floats:
-        return self.rmatvec(np.ones(self.rows))
+    def gram_diagonal(self, row_weights: Floats | None = None) -> Floats:
+        """The diagonal of Zᵀ diag(row_weights) Z. Without any weights, each effect's rows."""
+        squared = [b if b.weight is None else b._replace(weight=b.weight**2) for b in self.blocks]
+        weights = np.ones(self.rows) if row_weights is None else row_weights
+        return self._replace(blocks=squared).rmatvec(weights)
 
 
 def solve(
@@ -86,7 +95,7 @@ def solve(
     def dot(a: Floats, b: Floats) -> Floats:
         return np.asarray(np.add.reduceat(a * b, firsts) + 1e-300)
 
-    preconditioner = 1 / (design.counts() + ridge)
+    preconditioner = 1 / (design.gram_diagonal() + ridge)
     goal = np.maximum(dot(target, preconditioner * target) * tolerance**2, 1e-290)
     x = np.zeros(design.effects) if start is None else start.copy()
     residual = target.copy() if start is None else target - normal_matvec(x)

@@ -9,10 +9,11 @@ import numpy as np
 
 from ccp.arrays import Floats, Ints, Ragged, batches, find, renumber, run_starts, total
 from ccp.dataset.rows import Entities, Rows
-from ccp.dataset.schema import Schema
+from ccp.dataset.schema import ATTRIBUTE, Schema
 from ccp.engine.estimates import Taste
 from ccp.engine.prior import Levels, Prior
 from ccp.engine.solver import Block, Design, solve
+from ccp.engine.themes import Themes
 from ccp.rules.statements import Rule
 
 TOLERANCE = 1e-10
@@ -24,26 +25,42 @@ TRUST = 12
 STATED = 0.25
 
 
+class Entries(NamedTuple):
+    """The effect `key[k]` counts for `row[k]`: `weight[k]` times, or else once."""
+
+    row: Ints
+    key: Ints
+    weight: Floats | None = None
+
+
 class Coding(NamedTuple):
-    """The levels of each context and item. A user's effect has the key user × `size` + level."""
+    """The levels of each context and item. A user's effect has the key user × `size` + level.
+
+    The last levels are those of the `themes`.
+    """
 
     contexts: Ragged
     items: Ragged
     size: int
+    themes: Themes | None = None
 
-    def keys(self, rows: Rows, user: Ints) -> tuple[Ints, Ints]:
-        """(row, key) for each effect that counts for a row."""
-        context_row, context_level = self.contexts.expand(rows.context)
-        item_row, item_level = self.items.expand(rows.item)
-        row = np.concatenate([context_row, item_row])
-        return row, user[row] * self.size + np.concatenate([context_level, item_level])
+    def entries(self, rows: Rows, user: Ints) -> Entries:
+        parts = [self.contexts.expand(rows.context), self.items.expand(rows.item)]
+        weight = None
+        if self.themes:
+            row, theme, value = self.themes.scorer.given(rows)
+            weight = np.append(np.ones(len(parts[0][0]) + len(parts[1][0])), value)
+            parts.append((row, theme + (self.size - len(self.themes))))
+        row, level = map(np.concatenate, zip(*parts, strict=True))
+        return Entries(row, user[row] * self.size + level, weight)
 
     def design(self, rows: Rows) -> tuple[Ints, Design]:
         """For rows in order of user: the keys of their effects, and the design."""
         first = int(rows.user[0]) if rows.size else 0
-        row, key = self.keys(rows, rows.user - first)
+        row, key, weight = self.entries(rows, rows.user - first)
         keys, effect = renumber(key)
-        return keys + first * self.size, Design([Block(row, effect)], rows.size, len(keys))
+        design = Design([Block(row, effect, weight=weight)], rows.size, len(keys))
+        return keys + first * self.size, design
 
 
 class Tastes:
@@ -79,6 +96,7 @@ class Tastes:
             rows.contexts.remember(levels.of_contexts),
             rows.items.remember(levels.of_items),
             len(levels),
+            self._prior.themes,
         )
 
     def _variance(self, keys: Ints) -> Floats:
@@ -103,9 +121,9 @@ class Tastes:
         user, sizes = rows.user - users.start, self.rows_of.sizes[users]
         pair = renumber(user * len(rows.items) + rows.item)[1]
         shared = rows.items.remember(prior.of_items)[rows.item] + prior.doubt
-        data_precision = design.rmatvec(1 / (prior.noise + np.bincount(pair)[pair] * shared))
+        data_precision = design.gram_diagonal(1 / (prior.noise + np.bincount(pair)[pair] * shared))
         if (is_item := self._levels.is_item[level]).any():
-            data_precision[is_item] = design.counts()[is_item] / prior.noise
+            data_precision[is_item] = design.gram_diagonal()[is_item] / prior.noise
         surprise = total(user, residual * (residual - design.matvec(effects)), len(sizes))
         erratic = (TRUST + surprise / prior.noise) / (TRUST + sizes)
         return (
@@ -115,11 +133,11 @@ class Tastes:
             erratic,
         )
 
-    def _lookup(self, queries: Rows, user: Ints) -> tuple[Ints, Ints]:
-        """(query, place of the effect) for each fitted effect that counts for a query."""
-        row, keys = self._coding(queries).keys(queries, user)
-        found, place = find(self._keys, keys)
-        return row[found], place
+    def _lookup(self, entries: Entries) -> tuple[Ints, Ints, Floats]:
+        """(query, place of the effect, weight) for each fitted effect that counts for a query."""
+        found, place = find(self._keys, entries.key)
+        weight = np.ones(len(found)) if entries.weight is None else entries.weight[found]
+        return entries.row[found], place, weight
 
     def predict(self, queries: Rows, user: Ints) -> tuple[Floats, Floats]:
         """What history adds to each query's rating, and the variance around the result.
@@ -127,11 +145,16 @@ class Tastes:
         `user` numbers each query's user as the history does, or is `STRANGER`. The variance takes
         effects as independent, which is close enough for an interval.
         """
-        row, place = self._lookup(queries, user)
+        entries = self._coding(queries).entries(queries, user)
+        row, place, weight = self._lookup(entries)
         variance = queries.contexts.remember(self._prior.of_contexts)[queries.context]
         variance += queries.items.remember(self._prior.of_items)[queries.item]
-        variance -= total(row, self._learned[place], queries.size)
-        return total(row, self._effects[place], queries.size), variance * self._erratic[user]
+        if entries.weight is not None:
+            of_themes = self._levels.of_themes[entries.key % len(self._levels)]
+            variance += total(entries.row, entries.weight**2 * of_themes, queries.size)
+        variance -= total(row, weight**2 * self._learned[place], queries.size)
+        added = total(row, weight * self._effects[place], queries.size)
+        return added, variance * self._erratic[user]
 
     def over_items(self, situation: Rows, user: Ints, items: Entities) -> Floats:
         """What `predict` adds to each item, for the user and the context of a single row."""
@@ -142,26 +165,37 @@ class Tastes:
         in_context = situation.contexts.remember(self._levels.of_contexts)[
             int(situation.context[0])
         ]
-        level = effects.nonzero()[0]
+        tastes, strengths = np.split(effects, [self._levels.first_theme])
+        level = tastes.nonzero()[0]
         holders = items.remember(self._prior.items_by_level)[1]
         at, item = holders.expand(items.remember(self._levels.places)[level])
-        return total(item, effects[level][at], len(items)) + float(effects[in_context].sum())
+        added = total(item, tastes[level][at], len(items)) + float(tastes[in_context].sum())
+        if themes := self._prior.themes:
+            added += themes.scorer.over_items(situation, items, strengths)
+        return added
 
     def weights(self, query: Rows, user: Ints) -> Floats:
         """For one query, the weight of each of the user's past ratings."""
         rows = self.history.take(self.rows_of[int(user[0])])
         keys, design = self._coding(rows).design(rows)
         asked = np.zeros(len(keys))
-        asked[find(keys, self._coding(query).keys(query, user)[1])[1]] = 1
+        _, key, weight = self._coding(query).entries(query, user)
+        found, place = find(keys, key)
+        asked[place] = 1 if weight is None else weight[found]
         ridge = self._prior.noise / self._variance(keys)
         return design.matvec(solve(design, ridge, asked, TOLERANCE))
 
     def behind(self, queries: Rows, user: Ints) -> list[list[Taste]]:
         """The effects that `predict` adds up for each query."""
-        row, place = self._lookup(queries, user)
-        levels, effects = self._keys[place] % len(self._levels), self._effects[place]
+        row, place, weight = self._lookup(self._coding(queries).entries(queries, user))
+        names, themes = self._levels.names, self._prior.themes.rules
         tastes: list[list[Taste]] = [[] for _ in range(queries.size)]
-        for at, level, effect in zip(row.tolist(), levels.tolist(), effects.tolist(), strict=True):
-            kind, column, value = self._levels.names[level]
-            tastes[at].append(Taste(kind, column, value, effect))
+        found = row, self._keys[place] % len(self._levels), self._effects[place], weight
+        for at, level, effect, times in zip(*(part.tolist() for part in found), strict=True):
+            if level < len(names):
+                kind, column, value = names[level]
+                tastes[at].append(Taste(kind, column, value, effect))
+            else:
+                theme = themes[level - len(names)]
+                tastes[at].append(Taste(ATTRIBUTE, "", None, effect * times, theme, effect))
         return tastes

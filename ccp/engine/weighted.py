@@ -17,6 +17,7 @@ from ccp.engine.estimates import HISTORY, RULES, Breakdown, Estimates, Taste, gl
 from ccp.engine.prior import Prior
 from ccp.engine.scorer import Scorer
 from ccp.engine.tastes import Tastes
+from ccp.engine.themes import Themes
 from ccp.rules.settings import WEIGHTED
 from ccp.rules.statements import Rule
 
@@ -27,7 +28,7 @@ class Weighted:
     def __init__(self, rules: Sequence[Rule], schema: Schema) -> None:
         self.schema = schema
         self.scorer = Scorer(rules, schema, use=schema.settings.use or "both")
-        self.prior = lru_cache(maxsize=4)(partial(Prior, schema))
+        self.prior = lru_cache(maxsize=4)(partial(Prior, schema, Themes(rules, schema)))
 
     def shared_figures(self, table: TableSummary | None) -> tuple[float | None, float]:
         """The table's mean and span, as far as declarations do not stand in for them."""

@@ -64,7 +64,7 @@ class Effects:
             self._blocks += [b._replace(first_row=start, first_effect=first) for b in design.blocks]
             first += design.effects
             keys.append(found)
-            counts.append(design.counts())
+            counts.append(design.gram_diagonal())
         self._keys, self._taste_counts = np.concatenate(keys), np.concatenate(counts)
         self._tastes = slice(len(prior), first)
         self._prior = np.concatenate([prior, taste_prior[self._keys % self._levels]])

@@ -13,6 +13,7 @@ from ccp.engine.estimates import BASES, Breakdown, Taste
 from ccp.engine.methods import Method
 from ccp.engine.scorer import Scorer, Verdict
 from ccp.errors import counted, html_table
+from ccp.language.leanings import leaning_of
 from ccp.language.printer import member_text, one_line, quoted, selector_text
 from ccp.predict.predictions import DIGITS, Prediction
 from ccp.predict.predictor import Batch
@@ -140,10 +141,10 @@ def explain(
         parts.append(Contribution("clipping", "clipped to the scale", clipped))
     score = float(method.scorer.score(rows)[0][0])
     entries.insert(found.place, _asked(rows, prediction.rating, score, dataset))
-    tastes = {
-        taste_label(taste, dataset): _tidy(taste.effect)
-        for taste in batch.fit.tastes(rows, batch.user)[0]
-    }
+    tastes: dict[str, float] = {}
+    for taste in batch.fit.tastes(rows, batch.user)[0]:
+        label = taste_label(taste, dataset)
+        tastes[label] = _tidy(tastes.get(label, 0) + taste.effect)
 
     def has_say(verdict: Verdict) -> bool:
         return verdict.applies and bool(verdict.value or not method.adds_points)
@@ -153,13 +154,17 @@ def explain(
         idle = [
             v
             for v in verdicts
-            if not has_say(v) and (v.rule.conditions or prediction.source != "rules")
+            if not has_say(v)
+            and (v.rule.conditions or prediction.source != "rules")
+            and not (v.applies and any(p.deviation for p in v.rule.preferences))
         ]
         misses = _misses(idle, rows, schema)
     return Explanation(prediction, applied, misses, entries, parts, tastes)
 
 
 def taste_label(taste: Taste, dataset: Dataset) -> str:
+    if taste.theme:
+        return leaning_of(taste.theme, is_reversed=taste.strength < 0)
     if not taste.column:
         return "own level"
     value = (
