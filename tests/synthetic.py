@@ -20,6 +20,11 @@ def table(rows, seed=0, effect=lambda t: 0, users=None, items=None):
     return pl.DataFrame(columns | {"rating": rating.round().clip(1, 5)})
 
 
+def themed(t, size=0.8):
+    """Users differ on odd over even items, which no attribute tells apart."""
+    return size * np.sin(t["user"] * 12.9898) * np.where(t["item"] % 2, 1, -1)
+
+
 def rmse(model, test):
     return float(
         np.sqrt(

@@ -14,6 +14,7 @@ from ccp.engine.solver import BLOCK_ROWS, Block, Design, solve
 from ccp.engine.tastes import Coding
 from ccp.mining.sample import Dimension, Sample
 from ccp.mining.variances import Variances
+from ccp.rules.values import ITEM
 
 TOLERANCE = 1e-3
 # A family of tastes that can explain less than this share of the variance is left out.
@@ -69,6 +70,8 @@ class Effects:
         self._tastes = slice(len(prior), first)
         self._prior = np.concatenate([prior, taste_prior[self._keys % self._levels]])
         self.values: Floats = np.zeros(len(self._prior))
+        self._themes: Floats | float = 0.0
+        self._settled: Floats | None = None
         self._refit()
 
     def add(self, row: Ints, cell: Ints, start: Floats, variance: float, is_general: bool) -> slice:
@@ -85,21 +88,63 @@ class Effects:
         self._refit()
         return slice(len(self.values) - len(start), len(self.values))
 
+    def settle(self, item_effects: Floats, themes: Floats) -> None:
+        """Fit again, around these effects of the items and what themes add to each row."""
+        (item,) = self.sample.of_kind(ITEM)
+        place = slice(self._first[item], self._first[item] + item.size)
+        self._settled, self._prior[place], self._themes = item_effects, 0, themes
+        self.values[place] = 0
+        self._refit()
+
+    def explain(self, variance: float) -> None:
+        """Themes explain this much of what passed for a user's taste for an item, or for noise."""
+        (item,), variances = self.sample.of_kind(ITEM), self.variances
+        taste = variances.personal.get(item, 0.0)
+        kept = 1 - variance / (variances.noise + taste)
+        personal = {d: v * kept if d is item else v for d, v in variances.personal.items()}
+        self.variances = variances._replace(noise=variances.noise * kept, personal=personal)
+
     def _refit(self) -> None:
-        rating = self.sample.rows.rating
+        rating = self.sample.rows.rating - self._themes - self._settled_by_row()
         design = Design(self._blocks, len(rating), len(self.values))
         ridge = self.variances.noise / np.maximum(self._prior, 1e-12)
         self.values = solve(design, ridge, design.rmatvec(rating), TOLERANCE, start=self.values)
         self.residual = rating - design.matvec(self.values)
 
+    def _settled_by_row(self) -> Floats | float:
+        if self._settled is None:
+            return 0.0
+        return self._settled[self.sample.of_kind(ITEM)[0].single][self.sample.rows.item]
+
+    def levels(self) -> Floats:
+        """Each user's own level."""
+        return self.values[self._tastes].compress(self._keys % self._levels == OWN_LEVEL)
+
+    def of_pairs(self) -> Floats:
+        """For each row, the noise and all that is particular to this user with this item."""
+        rows, (item,) = self.sample.rows, self.sample.of_kind(ITEM)
+        left, (user, level, effect, _) = self.residual + self._themes, self.personal(item)
+        if len(effect):
+            key = rows.user * item.size + item.single[rows.item]
+            left += effect[(user * item.size + level).searchsorted(key)]
+        return left
+
+    def of_users_and_items(self) -> Floats:
+        """The same with the user's level and the item's effect."""
+        rows, (item,) = self.sample.rows, self.sample.of_kind(ITEM)
+        return (
+            self.of_pairs() + self.levels()[rows.user] + self.general(item)[item.single[rows.item]]
+        )
+
     def general(self, dimension: Dimension) -> Floats:
+        if dimension.kind == ITEM and self._settled is not None:
+            return self._settled
         return self.values[self._first[dimension] : self._first[dimension] + dimension.size]
 
     def general_score(self) -> Floats:
         """For each row, all that holds for every user."""
-        return Design(self._general_blocks, self.sample.rows.size, len(self.values)).matvec(
-            self.values
-        )
+        design = Design(self._general_blocks, self.sample.rows.size, len(self.values))
+        return design.matvec(self.values) + self._settled_by_row()
 
     def personal(self, dimension: Dimension) -> Personal:
         user, level = np.divmod(self._keys, self._levels)

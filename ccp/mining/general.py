@@ -24,9 +24,11 @@ from ccp.rules.values import ITEM
 
 # A tier or a rule must explain this share of the ratings' variance.
 COST = 5e-4
+# Nobody reads a long list of items, so there a tier need only explain so many ratings' worth.
+ITEM_TIER_COST = 10
 # A value is listed only if its squared effect, summed over its ratings, passes a bar. The bar
 # rises with the value's rank, so that thousands of items or actors cannot drown the file.
-# Above RATINGS_FOR_RANKS, the ranks grow with the table.
+# Above RATINGS_FOR_RANKS, the ranks grow with the table, and faster for items.
 RANKS, BARS, RATINGS_FOR_RANKS = (0, 40, 150), (0.003, 0.01, 0.3), 4000
 FEW_LEVELS = 12
 ROWS_REFITTED, MOST_REFITTED = 30_000, 200
@@ -162,7 +164,16 @@ def _of_items(effects: Effects, by_attribute: Sequence[Draft], schema: Schema) -
     values = effects.general(item) + total(item.single, rated * left, item.size) / np.maximum(
         counts, 1
     )
-    return _drafts((), item, np.arange(item.size), values, counts, rows, rows.size, COST)
+    return _drafts(
+        (),
+        item,
+        np.arange(item.size),
+        values,
+        counts,
+        rows,
+        rows.size,
+        min(COST, ITEM_TIER_COST / rows.size),
+    )
 
 
 def _conditional(effects: Effects, found: Interaction) -> Iterator[Draft]:
@@ -207,7 +218,8 @@ def _drafts(
 ) -> Iterator[Draft]:
     """`inside` are the rows under the conditions, of all `ratings`."""
     worth = counts * values**2
-    rank = (-worth).argsort(kind="stable").argsort() / max(1, ratings / RATINGS_FOR_RANKS)
+    growth = max(1, ratings / RATINGS_FOR_RANKS) ** (1.5 if dimension.kind == ITEM else 1)
+    rank = (-worth).argsort(kind="stable").argsort() / growth
     listed = worth >= np.interp(rank, RANKS, BARS)
     levels = levels[listed]
     tier, step = tiers(values[listed], counts[listed] / ratings, cost)

@@ -9,11 +9,11 @@ from ccp.mining.provenance import hand_written
 from ccp.mining.rejected import Rejected
 from ccp.rules.keywords import Declared, as_declarations
 from ccp.rules.ruleset import RuleSet, by_key
-from ccp.rules.settings import Settings
+from ccp.rules.settings import OF_RANKING, Settings
 from ccp.rules.statements import Declaration, Rule, Statement
 from ccp.rules.values import DEFAULT_UNKNOWN
 
-_MEASURED = ("step", "mean", "traits", "noise", "doubt", "spread", "taste")
+_MEASURED = ("step", "mean", "traits", "noise", "doubt", "spread", "taste", *OF_RANKING)
 
 
 class Kept(NamedTuple):

@@ -57,7 +57,7 @@ def compose(
         # Mined rules join a hand-written section: a user's right below the header.
         lines += [*section[: place + 1], *own.pop(last.user, []), *section[place + 1 :]]
         if last.ranking:
-            lines, for_lists = [*lines, *for_lists, BLANK], []
+            lines, for_lists = [*lines, BLANK, *for_lists, BLANK], []
     if own:
         lines, last = [*lines, *_new_users(own)], Section(next(reversed(own)))
     if for_lists:
@@ -92,7 +92,8 @@ def _general(mined: Mined) -> Iterator[Statement]:
         )
     for title in filter(groups.get, (_SHIFTS, _PREFERENCES, _LONG, _THEMES)):
         yield from _heading(title)
-        yield from map(_with_evidence, sorted(groups[title], key=lambda f: -f.rule.reach(0)))
+        by_reach = sorted(groups[title], key=lambda f: -f.rule.reach(0))
+        yield from map(_with_evidence, groups[title] if title == _THEMES else by_reach)
 
 
 def _ranking(ranking: Ranking, declared: Settings) -> Iterator[Statement]:

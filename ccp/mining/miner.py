@@ -16,6 +16,7 @@ from ccp.mining.effects import Effects
 from ccp.mining.general import Found
 from ccp.mining.keeping import Kept
 from ccp.mining.sample import Sample
+from ccp.mining.themes import theme_rules
 from ccp.mining.tiers import rounded
 from ccp.rules.settings import Settings
 from ccp.rules.statements import Rule
@@ -65,6 +66,10 @@ def _mine(
     learned = variances.learn(sample)
     progress("Fitting the effects")
     effects = Effects(sample, learned)
+    themes = []
+    if settings.method == "weighted":
+        progress("Looking for themes")
+        themes = theme_rules(effects, dataset.titles)
     progress("Searching for conditions")
     found = interactions.search(effects)
     progress("Writing rules")
@@ -76,9 +81,10 @@ def _mine(
     room = most if most is None or settings.mean is None else max(most - 1, 0)
     shared = general.general_rules(effects, found, schema, room)
     mean = rounded(shared.mean, sample.unit)
+    themes = themes[: None if room is None else room - len(shared.rules)]
     return Mined(
         _with_spreads(_with_mean(settings, mean), effects, shared.lost),
-        shared.rules + (_shift(settings, mean, rows) if most != 0 else []),
+        shared.rules + themes + (_shift(settings, mean, rows) if most != 0 else []),
         individual.individual_rules(effects, found, wanted),
     )
 

@@ -9,10 +9,11 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
+from zlib import crc32
 
 import numpy as np
 
-from ccp.arrays import Floats, Ints, Ragged, ints, renumber, representatives, total
+from ccp.arrays import Floats, Ints, Ragged, distinct, ints, renumber, representatives, total
 from ccp.dataset.bands import Bands
 from ccp.dataset.lookup import id_order
 from ccp.dataset.rows import Entities, Rows
@@ -78,6 +79,11 @@ class Sample(NamedTuple):
     dimensions: list[Dimension]
     centre: float
     unit: float
+    # Of each user's and item's id, to choose some of them alike in tables that overlap.
+    user_hashes: Ints
+    item_hashes: Ints
+    # How many pairs of a user and an item have a rating.
+    pairs: int
 
     @classmethod
     def of(cls, rows: Rows, schema: Schema) -> Sample:
@@ -85,11 +91,11 @@ class Sample(NamedTuple):
         rows = rows.compact()._replace(users=[rows.users[u] for u in raters.tolist()], user=user)
         bands = Bands(schema.settings)
         kinds = {column: TRAIT if column in schema.traits else CONTEXT for column in schema.context}
-        context_dimensions = _dimensions(rows.contexts, rows.context, kinds, schema, bands)
+        context_dimensions = dimensions_of(rows.contexts, rows.context, kinds, schema, bands)
         kinds = dict.fromkeys(schema.attributes, ATTRIBUTE) | {ITEM: ITEM}
-        item_dimensions = _dimensions(rows.items, rows.item, kinds, schema, bands)
-        contexts, context = _by_content(rows.contexts, context_dimensions)
-        items, item = _by_content(rows.items, item_dimensions)
+        item_dimensions = dimensions_of(rows.items, rows.item, kinds, schema, bands)
+        contexts, context = by_content(rows.contexts, context_dimensions)
+        items, item = by_content(rows.items, item_dimensions)
         ranked = sorted(range(len(rows.users)), key=lambda user: id_order(rows.users[user]))
         user = ints(ranked).argsort()[rows.user]
         users = [rows.users[number] for number in ranked]
@@ -104,7 +110,9 @@ class Sample(NamedTuple):
         centre = float(rows.rating.mean())
         unit = float(rows.rating.std()) if np.ptp(rows.rating) else 0.0
         rows = rows._replace(rating=(rows.rating - centre) / (unit or np.inf))
-        return cls(rows, context_dimensions + item_dimensions, centre, unit)
+        hashes = _hashes(users), _hashes(item_dimensions[-1].members)
+        pairs = len(distinct(rows.user * len(items) + rows.item))
+        return cls(rows, context_dimensions + item_dimensions, centre, unit, *hashes, pairs)
 
     def of_kind(self, *kinds: str) -> list[Dimension]:
         return [dimension for dimension in self.dimensions if dimension.kind in kinds]
@@ -116,6 +124,15 @@ def scramble(numbers: Ints) -> Ints:
     for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB):
         mixed = (mixed ^ mixed >> shift) * np.uint64(factor)
     return mixed ^ mixed >> 31
+
+
+def chances(numbers: Ints) -> Floats:
+    """For each number, a fixed one that looks uniform between 0 and 1."""
+    return scramble(numbers) / 2.0**64
+
+
+def _hashes(names: Sequence[object]) -> Ints:
+    return scramble(ints(crc32(str(name).encode(errors="replace")) for name in names))
 
 
 def some_groups(group: Ints, size: int, most_each: int) -> Ints:
@@ -136,7 +153,7 @@ def some_groups(group: Ints, size: int, most_each: int) -> Ints:
     return index[order.argsort()[group[index]].argsort(kind="stable")]
 
 
-def _dimensions(
+def dimensions_of(
     entities: Entities, of_row: Ints, kinds: Mapping[str, str], schema: Schema, bands: Bands
 ) -> list[Dimension]:
     facts_of: defaultdict[str, list[tuple[int, Member]]] = defaultdict(list)
@@ -183,7 +200,7 @@ def _member_order(member: Member) -> tuple[Any, ...]:
     return 1, *id_order(str(member or ""))
 
 
-def _by_content(entities: Entities, dimensions: Sequence[Dimension]) -> tuple[Entities, Ints]:
+def by_content(entities: Entities, dimensions: Sequence[Dimension]) -> tuple[Entities, Ints]:
     """Number the entities by their levels, in the dimensions too: (entities, old to new)."""
     content = np.zeros(len(entities), np.uint64)
     for place, dimension in enumerate(dimensions):

@@ -24,9 +24,8 @@ USER_SHARE, NOISE_SHARE = 0.15, 0.5
 # Of context columns, a few matter a lot and most not at all, so their prior is wider.
 WIDTH, CONTEXT_WIDTH = 1.2, 2.0
 LEAST_NOISE = 0.02
-# The prior odds of a pattern against pure noise. They lean to noise, because a small, sparse
-# table loses more by a false pattern than it gains by a faint true one.
-ODDS_OF_PATTERN = 0.5
+# The prior odds of a pattern against pure noise. Real tables are never pure noise.
+ODDS_OF_PATTERN = 20
 
 KERNEL_CELLS = 20_000_000
 LARGEST_BLOCK, SMALLEST_BLOCK, MOST_ROWS = 700, 48, 12_000

@@ -19,8 +19,8 @@ from ccp.dataset.schema import ATTRIBUTE, CONTEXT, TRAIT
 from ccp.dataset.times import DAY
 from ccp.engine.past import liking
 from ccp.mining.sample import Dimension, scramble
-from ccp.mining.sample import _by_content as by_content
-from ccp.mining.sample import _dimensions as dimensions_of
+from ccp.mining.sample import by_content as by_content
+from ccp.mining.sample import dimensions_of as dimensions_of
 from ccp.rules.settings import Settings
 from ccp.rules.values import ITEM
 
