@@ -26,6 +26,8 @@ from ccp.rules.statements import Section
 if TYPE_CHECKING:
     from ccp.model import Model
 
+MOST_FINDINGS = 1000
+
 
 class Findings(NamedTuple):
     """`evidence` is the ratings' verdict on each preference and shift, if ratings were given."""
@@ -124,7 +126,7 @@ def _findings(
     spelling, meanings = Spelling(schema, vocabulary), Meanings(schema)
     every_rule = (*rules.rules, *rules.ranking)
     catalogue = vocabulary.catalogue if vocabulary and len(vocabulary.catalogue) else None
-    found = [finding for rule in every_rule for finding in spelling.findings(rule)]
+    found = list(spelling.of_rules(every_rule))
     found += [finding for line in rules.constraints for finding in spelling.findings(line)]
     # That a misspelt line holds no item goes without saying.
     misspelt = {id(finding.statement) for finding in found if finding.fix}
@@ -139,8 +141,17 @@ def _findings(
         found += _strangers(rules, vocabulary)
         measured = evidence.measure(rules.rules, vocabulary.dataset) if verdicts else []
         found += evidence.contradictions(measured)
-    problems = [*problems, *(finding.located() for finding in found)]
-    return Findings(sorted(dict.fromkeys(problems), key=lambda p: (p.line, p.column)), measured)
+    return Findings(_in_order(problems, found), measured)
+
+
+def _in_order(problems: list[Problem], found: list[Finding]) -> list[Problem]:
+    """Of very many findings, errors are kept before warnings."""
+    found = sorted(found, key=lambda finding: (finding.severity, finding.statement.line))
+    located = [*problems, *(finding.located() for finding in found[:MOST_FINDINGS])]
+    located = sorted(dict.fromkeys(located), key=lambda problem: (problem.line, problem.column))
+    if rest := found[MOST_FINDINGS:]:
+        located.append(Problem(f"and {len(rest):,} more findings", severity=rest[0].severity))
+    return located
 
 
 def _strangers(rules: RuleSet, vocabulary: Vocabulary) -> Iterator[Finding]:

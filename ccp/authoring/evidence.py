@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ccp.arrays import Floats, Ints, ints
-from ccp.authoring.findings import Finding
-from ccp.authoring.logic import span_of
+from ccp.authoring.findings import Finding, span_of
 from ccp.authoring.slips import shift_span
 from ccp.dataset.dataset import Dataset
 from ccp.dataset.rows import Rows

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from ccp.errors import Problem
 from ccp.language.spans import member_spans, within_line
 from ccp.rules.selectors import AllOf, Members, Span
-from ccp.rules.statements import Constraint, Rule, Statement
+from ccp.rules.statements import Constraint, Preference, Rule, Statement
 
 Severity: TypeAlias = Literal["error", "warning"]
 
@@ -71,6 +71,13 @@ def member_span(statement: Statement, selector: Span, place: int) -> Span:
     """Of the member at this place. A statement that was built in code has no text to point at."""
     spans = member_spans(statement.origin.text, selector)
     return spans[place] if spans else selector
+
+
+def span_of(rule: Rule, preference: Preference | None) -> Span | None:
+    """The preference, if it is only one of its rule's."""
+    if not (preference and preference.spans and len(rule.preferences) > 1):
+        return None
+    return Span(preference.spans[0].start, preference.spans[-1].end)
 
 
 def line_of(statement: Statement) -> str:

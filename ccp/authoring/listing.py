@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ccp.authoring.english import reading
+from ccp.authoring.english import English
 from ccp.authoring.findings import CONDITION, HISTORY, SIDE, mentions_in
 from ccp.authoring.labels import Labels, with_titles
 from ccp.authoring.search import Test, names_of, naming, searching
@@ -36,8 +36,8 @@ class Listing(Sequence[Listed]):
     """An entry is put into words when it is asked for, so a page of a long list is quick."""
 
     def __init__(self, lines: Sequence[Rule | Constraint], rules: RuleSet, labels: Labels) -> None:
-        self.lines, self._labels = lines, labels
-        self._weighted, self._default = rules.method != REORDER, _default_strength(rules)
+        self.lines, self._default = lines, _default_strength(rules)
+        self.reading = English(labels, rules.method != REORDER).reading
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -46,9 +46,6 @@ class Listing(Sequence[Listed]):
         if isinstance(place, slice):
             return list(map(self._entry, self.lines[place]))
         return self._entry(self.lines[place])
-
-    def reading(self, line: Rule | Constraint) -> str:
-        return reading(line, self._labels, self._weighted)
 
     def _entry(self, line: Rule | Constraint) -> Listed:
         return Listed(
@@ -67,7 +64,7 @@ def kind_of(line: Rule | Constraint) -> str:
         return CONSTRAINT
     if line.ranking:
         return LINK if line.is_link else RANKING
-    return THEME if any(p.deviation is not None for p in line.preferences) else RULE
+    return THEME if [p for p in line.preferences if p.deviation is not None] else RULE
 
 
 def listing(

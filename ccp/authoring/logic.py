@@ -4,75 +4,63 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from graphlib import CycleError, TopologicalSorter
-from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
-from ccp.authoring.findings import Finding, line_of, member_span
-from ccp.authoring.meaning import Meanings, Sides, Values, side_text
-from ccp.errors import listed
+from ccp.authoring.cycles import Order, cycles
+from ccp.authoring.findings import Finding, line_of, member_span, span_of
+from ccp.authoring.meaning import Meanings, Sides, Values
 from ccp.language.printer import member_text
 from ccp.rules.membership import common, shared
-from ccp.rules.selectors import Range, Selector, Span
+from ccp.rules.selectors import Range, Selector
 from ccp.rules.statements import Constraint, Preference, Rule
 from ccp.rules.values import ITEM, fold
-
-# Each search for a cycle takes a pass over one context's rules.
-MOST_CYCLES = 20
-
-
-class _Order(NamedTuple):
-    rule: Rule
-    preference: Preference
-    sides: Sides
-
-
-class _Step(NamedTuple):
-    """Between two neighbouring sides of the order at this place."""
-
-    order: int
-    step: int
 
 
 def findings(rules: Iterable[Rule], meanings: Meanings) -> Iterator[Finding]:
     first_said: dict[object, Rule] = {}
-    orders: defaultdict[object, list[_Order]] = defaultdict(list)
+    orders: defaultdict[object, list[Order]] = defaultdict(list)
+    # Sides that were found sound, with their meaning. Long files repeat them.
+    sound_sides: dict[object, tuple[object, Sides]] = {}
     for rule in rules:
-        if len(rule.conditions) > 1:
+        conditions = meanings.conditions(rule.conditions, rule.ranking)
+        if len(conditions) > 1 and len(dict(conditions)) < len(conditions):
             on_context = [c for c in rule.conditions if not rule.history_attribute(c)]
             yield from impossible_conditions(rule, on_context, meanings)
-        situation = rule.user, rule.ranking, meanings.conditions(rule.conditions, rule.ranking)
+        situation = rule.user, rule.ranking, conditions
         if not rule.preferences:
             if situation in first_said:
                 yield _duplicate(rule, None, first_said[situation])
             first_said.setdefault(situation, rule)
         for preference in rule.preferences:
-            over, sides = meanings.sides(preference)
-            claim = situation, over, sides, preference.deviation is None
+            typed, faults = (preference.attribute, preference.sides), []
+            if not (meaning := sound_sides.get(typed)):
+                meaning = meanings.sides(preference)
+                yield from (faults := list(_faults_of_sides(rule, preference, meaning, meanings)))
+                if not faults:
+                    sound_sides[typed] = meaning
+            claim = situation, meaning, preference.deviation is None
             if claim in first_said:
                 yield _duplicate(rule, preference, first_said[claim])
-            first_said.setdefault(claim, rule)
-            if type(over) is str:
-                twice = _on_two_sides(rule, preference, sides, meanings)
-            else:
-                twice = _joined_twice(rule, preference, sides)
-                for side in preference.sides:
-                    yield from impossible_items(rule, getattr(side, "selectors", ()), meanings)
-            if twice:
-                yield twice
+                continue
+            first_said[claim] = rule
             # Users differ on a theme, so it claims no order.
-            elif preference.deviation is None:
-                orders[situation, over].append(_Order(rule, preference, sides))
+            if preference.deviation is None and not faults:
+                orders[situation, meaning[0]].append((rule, preference, meaning[1]))
     for group in orders.values():
         if len(group) > 1:
-            yield from _cycles(group)
+            yield from cycles(group)
 
 
-def span_of(rule: Rule, preference: Preference | None) -> Span | None:
-    """The preference, if it is only one of its rule's."""
-    if not (preference and preference.spans and len(rule.preferences) > 1):
-        return None
-    return Span(preference.spans[0].start, preference.spans[-1].end)
+def _faults_of_sides(
+    rule: Rule, preference: Preference, meaning: tuple[object, Sides], meanings: Meanings
+) -> Iterator[Finding]:
+    over, sides = meaning
+    if isinstance(over, str):
+        yield from filter(None, [_on_two_sides(rule, preference, sides, meanings)])
+        return
+    yield from filter(None, [_joined_twice(rule, preference, sides)])
+    for side in preference.sides:
+        yield from impossible_items(rule, getattr(side, "selectors", ()), meanings)
 
 
 def _duplicate(rule: Rule, preference: Preference | None, first: Rule) -> Finding:
@@ -145,44 +133,3 @@ def _joined_twice(rule: Rule, preference: Preference, sides: Sides) -> Finding |
             span = preference.spans[place] if preference.spans else None
             return Finding(rule, span, "these items are on both sides, and get their mean")
     return None
-
-
-def _cycles(orders: Sequence[_Order]) -> Iterator[Finding]:
-    """Values point to a step between two sides, and the step to the values below it."""
-    above: defaultdict[str | _Step, list[str | _Step]] = defaultdict(list)
-    for place, order in enumerate(orders):
-        for step, (better, worse) in enumerate(pairwise(map(_labels, order.sides))):
-            above[_Step(place, step)] += better
-            for value in worse:
-                above[value].append(_Step(place, step))
-    for _ in range(MOST_CYCLES):
-        if not (cycle := _cycle(above)):
-            return
-        *earlier, last = sorted({node.order for node in cycle if isinstance(node, _Step)})
-        rule, preference, sides = orders[last]
-        values = [node for node in cycle[1:] if isinstance(node, str)]
-        verb = "contradicts" if len(values) == 2 else "forms a cycle with"
-        rules = (orders[place].rule for place in earlier)
-        others = listed(dict.fromkeys(line_of(other) for other in rules if other is not rule))
-        chain = " ≻ ".join([*values, values[0]])
-        message = f"this rule {verb} {others or 'itself'} in the same context: {chain}"
-        yield Finding(rule, span_of(rule, preference), message)
-        for step in range(len(sides) - 1):
-            above[_Step(last, step)] = []
-
-
-def _labels(side: frozenset[Any]) -> list[str]:
-    """A text for each value of a plain side, and one for a whole joined side."""
-    if not side:
-        return ["others"]
-    if type(next(iter(side))) is not tuple:
-        return sorted(map(member_text, side))
-    return [side_text(side)]
-
-
-def _cycle(above: dict[str | _Step, list[str | _Step]]) -> list[str | _Step]:
-    try:
-        TopologicalSorter(above).prepare()
-    except CycleError as error:
-        return list(error.args[1])
-    return []

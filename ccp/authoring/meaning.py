@@ -35,10 +35,12 @@ class Meanings:
 
     def conditions(self, selectors: Iterable[Selector], ranking: bool) -> Terms:
         """Under `[ranking]`, `after` names ids, which keep their case."""
+        if not ranking:
+            return self.terms(selectors)
         return frozenset(
             [
                 (AFTER, frozenset(s.members))
-                if ranking and fold(s.name) in (AFTER, f"{AFTER}.{ITEM}")
+                if fold(s.name) in (AFTER, f"{AFTER}.{ITEM}")
                 else self.term(s.name, s.members)
                 for s in selectors
             ]

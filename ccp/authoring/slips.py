@@ -12,6 +12,7 @@ from ccp.rules.selectors import Span
 from ccp.rules.settings import OF_RANKING, RANKING, REORDER, Settings
 from ccp.rules.statements import Constraint, Declaration, Rule, Statement
 
+_TOUCHING = re.compile(r"#(?<=\w#)")
 _LAST_WORD = re.compile(r"\b[^\W\d]\w*\Z")
 
 
@@ -20,7 +21,7 @@ def findings(rules: RuleSet, settings: Settings) -> Iterator[Finding]:
     scale, mean = settings.scale, settings.mean
     for statement in rules.statements:
         if isinstance(statement, Rule | Constraint):
-            if statement.comment is not None or statement.origin.inner_comments:
+            if _TOUCHING.search(statement.origin.text):
                 yield from _cut_by_comments(statement)
         elif not isinstance(statement, Declaration):
             continue
@@ -73,6 +74,6 @@ def _cut_by_comments(statement: Statement) -> Iterator[Finding]:
     text = statement.origin.text
     for comment in filter(None, (*statement.origin.inner_comments, statement.comment)):
         before = text.rpartition(f"#{comment}")[0]
-        if not before[-1:].isspace() and (cut := _LAST_WORD.search(before)):
+        if cut := _LAST_WORD.search(before.rpartition("\n")[2]):
             message = f"the # after {cut[0]} starts a comment; quote a value with #"
-            yield Finding(statement, Span(*cut.span()), message)
+            yield Finding(statement, Span(len(before) - len(cut[0]), len(before)), message)

@@ -22,7 +22,7 @@ from ccp.errors import closest, differ_in_digits_only, listed
 from ccp.language.printer import member_text, quoted
 from ccp.language.spans import name_span
 from ccp.rules.ruleset import by_key
-from ccp.rules.selectors import Members, Range, Selector, Span, Variable, variables
+from ccp.rules.selectors import Members, Range, Selector, Span, Variable, are_simple, variables
 from ccp.rules.statements import AFTER, Constraint, Rule
 from ccp.rules.values import ITEM, fold
 
@@ -64,6 +64,16 @@ class Spelling:
         self._comparisons = 0
         self._of_name, self._of_members = cache(self._name_fault), cache(self._member_faults)
         self._nearest = cache(self._nearest_value)
+
+    def of_rules(self, rules: Iterable[Rule]) -> Iterator[Finding]:
+        """A rule whose parts have all been found sound needs no second look."""
+        sound: set[object] = set()
+        for rule in rules:
+            parts: list[object] = [(p.attribute, p.sides) for p in rule.preferences]
+            parts += [(c.name, c.members, rule.ranking) for c in rule.conditions]
+            if not sound.issuperset(parts):
+                yield from (found := list(self.findings(rule)))
+                sound.update(() if found else parts)
 
     def findings(self, statement: Rule | Constraint) -> Iterator[Finding]:
         is_constraint, lacking = isinstance(statement, Constraint), []
@@ -128,8 +138,11 @@ class Spelling:
         """The faulty members, and those that the tables lack, each by its place."""
         column, vocabulary = fold(name), self._vocabulary
         known = vocabulary.values(column, role != CONDITION) if vocabulary else None
+        values = self._schema.members(column, members)
+        if are_simple(values) and (known is None or all(map(known.__contains__, values))):
+            return [], []
         faults, absent = [], []
-        for place, value in enumerate(self._schema.members(column, members)):
+        for place, value in enumerate(values):
             if type(value) is str:
                 if known is not None and value not in known and value != "-1":
                     absent.append(place)

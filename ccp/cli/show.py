@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
     from ccp.authoring.listing import Listing
 
 LONGEST_RULE = 220
+# A longer listing is searched rather than read, so each sentence stays on one line.
+MOST_WRAPPED = 1000
 
 
 @click.command()
@@ -74,11 +77,14 @@ def command(
 def _lines(found: Listing) -> Iterator[str]:
     from ccp.language.printer import one_line
 
-    room = output.width()
+    room = output.width() if len(found) <= MOST_WRAPPED else sys.maxsize
     for line in found.lines:
-        rule = one_line(line, most=4 if getattr(line, "is_long", False) else None)
-        rule = rule if len(rule) <= LONGEST_RULE else one_line(line, most=1)
-        remark = f"  # {line.remark}" if line.remark else ""
+        rule = one_line(line)
+        if len(rule) > LONGEST_RULE:
+            rule = one_line(line, most=3)
+        remark = line.remark
         yield ""
         yield from output.wrapped(found.reading(line), 0, room)
-        yield from output.wrapped(f"  line {line.line}: {rule}{remark}", 4, room)
+        yield from output.wrapped(
+            f"  line {line.line}: {rule}{remark and f'  # {remark}'}", 4, room
+        )

@@ -11,32 +11,32 @@ from lark.utils import TextSlice
 
 from ccp.errors import FileError, Problem, RuleError
 from ccp.io import files
+from ccp.language import plain
+from ccp.language.building import MixedAttributes, fixed_selector, preference_of, selector
 from ccp.language.spans import comments_in, within_line
 from ccp.language.syntax import (
     Constrained,
     Declared,
     Picked,
-    Ranked,
     lark,
     section_of,
     terminal,
 )
 from ccp.rules.ruleset import RuleSet, missing_header
-from ccp.rules.selectors import AllOf, Selector, Span, variables
+from ccp.rules.selectors import Span
 from ccp.rules.statements import (
     Constraint,
     Declaration,
     Origin,
-    Preference,
     Rule,
     Section,
-    Side,
     Statement,
 )
-from ccp.rules.values import ITEM, canonical, key
+from ccp.rules.values import canonical
 
 MAX_PROBLEMS = 200
-# A file up to this size is read whole, so that each of its errors is reported at once.
+# A file up to this size is read whole, so that each of its errors is reported at once,
+# and sign by sign, since the shortcut for plain rules takes longer to set up than it saves.
 SMALL_FILE = 20_000
 
 _HEADER_START = re.compile(r"\n[ \t\xa0]*(?=\[)")
@@ -88,6 +88,7 @@ class _Reader:
         self.problems: list[Problem] = []
         self.section = Section()
         self._counted, self._line = 0, 1
+        self._parts = plain.Parts()
 
     def finish(self) -> RuleSet:
         try:
@@ -127,7 +128,9 @@ class _Reader:
         """Read a stretch of whole lines. After an error, go on with the next statement."""
         while start < end and len(self.problems) < MAX_PROBLEMS:
             try:
-                parsed: Any = lark().parse(TextSlice(self.text, start, end))
+                parsed: Any = lark(plain=len(self.text) > SMALL_FILE).parse(
+                    TextSlice(self.text, start, end)
+                )
             except UnexpectedInput as error:
                 start = self._recover(error, start, end)
             else:
@@ -177,6 +180,10 @@ class _Reader:
         line = self._line_number(start)
         node = None
         for part in parsed:
+            if type(part) is Token and part.type == "PLAIN_LINES":
+                self._add_plain(part.value, start, line)
+                node, start, line = None, part.end_pos or 0, part.end_line or 0
+                continue
             if type(part) is not Token or part.type != "END":
                 node = part
                 continue
@@ -195,58 +202,58 @@ class _Reader:
         try:
             self.statements.append(self._build(node, start, comment=_comment(rest), origin=origin))
         except RuleError as error:
-            self._report(end - len(text.lstrip()), str(error))
+            self._refuse(error, start, text)
+
+    def _add_plain(self, lines: str, start: int, line: int) -> None:
+        conditions_in, outcome_in = self._parts.conditions, self._parts.outcome
+        for text, head, body, rest in plain.LINES.findall(lines):
+            comment = rest.rstrip()[1:] if rest else None
+            origin, section = Origin(self.file, line, text), self.section
+            if not body:
+                self.statements.append(Statement(comment=comment, origin=origin))
+            elif body[0] == "[":
+                self.section = Section(*section_of(body.rstrip()), comment=comment, origin=origin)
+                self.statements.append(self.section)
+            else:
+                try:
+                    preferences, shift = outcome_in(body, len(head))
+                    rule = Rule(
+                        conditions_in(head),
+                        preferences,
+                        shift,
+                        section.user,
+                        section.ranking,
+                        comment=comment,
+                        origin=origin,
+                    )
+                    self.statements.append(rule)
+                except RuleError as error:
+                    self._refuse(error, start, text)
+            start, line = start + len(text) + 1, line + text.count("\n") + 1
+
+    def _refuse(self, error: RuleError, start: int, text: str) -> None:
+        if isinstance(error, MixedAttributes):
+            self._report(start + error.span.start, str(error), error.hint)
+        else:
+            self._report(start + len(text) - len(text.lstrip()), str(error))
 
     def _build(self, node: Any, start: int, **written: Any) -> Statement:
         if type(node) is Token:
             self.section = Section(*section_of(node), **written)
             return self.section
         if type(node) is Declared:
-            entries = (_selector(e, start) if type(e) is Picked else e for e in node.entries)
+            entries = (selector(e, start) if type(e) is Picked else e for e in node.entries)
             declaration = Declaration(node.keyword, tuple(entries), **written)  # type: ignore[arg-type]
             if missing_header(declaration, self.section):
                 raise RuleError("declarations go above the first section")
             return declaration
         user, ranking = self.section.user, self.section.ranking
-        conditions = [self._fixed(picked, start) for picked in node.conditions]
+        conditions = [fixed_selector(picked, start) for picked in node.conditions]
         if type(node) is Constrained:
-            selectors = [_selector(picked, start) for picked in node.selectors]
+            selectors = [selector(picked, start) for picked in node.selectors]
             return Constraint(node.kind, selectors, conditions, user, **written)
-        preferences = [self._preference(ranked, start) for ranked in node.preferences]
+        preferences = [preference_of(ranked, start) for ranked in node.preferences]
         return Rule(conditions, preferences, node.shift, user, ranking, **written)
-
-    def _fixed(self, picked: Picked, start: int) -> Selector:
-        self._refuse_variables(picked)
-        return _selector(picked, start)
-
-    def _refuse_variables(self, picked: Picked) -> None:
-        if "$" in self.text[picked.start : picked.end] and variables(picked.members):
-            raise RuleError("$name can stand only after never, only or first")
-
-    def _preference(self, ranked: Ranked, start: int) -> Preference:
-        named = [picked for side in ranked.sides for picked in side if picked.members]
-        attribute = named[0].name if named else ITEM
-        has_joined_side = any(len(side) > 1 for side in ranked.sides)
-        sides: list[Side] = []
-        for side in ranked.sides:
-            first = side[0]
-            is_other = (
-                first.members and first.name != attribute and key(first.name) != key(attribute)
-            )
-            if len(side) > 1 or (is_other and has_joined_side):
-                sides.append(AllOf([self._fixed(picked, start) for picked in side]))
-                continue
-            if is_other:
-                self._report(
-                    first.start,
-                    "a preference is over one attribute, "
-                    f'but this has "{attribute}" and {first.name}',
-                    'write one preference for each, joined by "∧"',
-                )
-            self._refuse_variables(first)
-            sides.append(first.members)
-        spans = tuple([Span(side[0].start - start, side[-1].end - start) for side in ranked.sides])
-        return Preference(attribute, sides, ranked.strength, ranked.deviation, spans=spans)
 
 
 def _over_its_line(problem: Problem) -> Problem:
@@ -266,9 +273,3 @@ def _may_constrain(section: str) -> bool:
 
 def _comment(line_end: str) -> str | None:
     return line_end.strip()[1:] if "#" in line_end else None
-
-
-def _selector(picked: Picked, start: int) -> Selector:
-    return Selector(
-        picked.name, picked.members, span=Span(picked.start - start, picked.end - start)
-    )

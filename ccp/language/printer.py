@@ -3,14 +3,23 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ccp.io import files
 from ccp.rules.ruleset import RuleSet
-from ccp.rules.selectors import Member, Members, Range, Selector, Variable, VariableRange
+from ccp.rules.selectors import (
+    AllOf,
+    Member,
+    Members,
+    Range,
+    Selector,
+    Variable,
+    VariableRange,
+    are_simple,
+)
 from ccp.rules.statements import Constraint, Declaration, Preference, Rule, Section, Statement
 from ccp.rules.values import canonical
 
@@ -31,8 +40,8 @@ class _Signs(NamedTuple):
 
 
 _SYMBOLS, _WORDS = _Signs("∧", "∈", "≻", "±"), _Signs("and", " in ", "over", "+-")
-# Where a long line may break. Quoting keeps this character out of users' text.
-_BREAK = "\0"
+# A comma, and a space, after which a long line may break. Quoting keeps them out of users' text.
+_COMMA, _SPACE = "\0", "\1"
 
 
 def dumps(rules: RuleSet, *, ascii: bool = False, as_typed: bool = False) -> str:
@@ -58,11 +67,11 @@ def save(rules: RuleSet, path: files.PathLike, *, ascii: bool = False) -> None:
 
 def one_line(statement: Statement, *, most: int | None = None) -> str:
     """A statement without its comment. `most` shortens long sets and chains, for display only."""
-    return " ".join(_flat(_clauses(statement, _SYMBOLS, most))).replace(_BREAK, "")
+    return _unmarked(_flat(_clauses(statement, _SYMBOLS, most)))
 
 
 def selector_text(selector: Selector, most: int | None = None) -> str:
-    return _selector(selector.name, selector.members, _SYMBOLS.within, most).replace(_BREAK, "")
+    return _unmarked(_selector(selector.name, selector.members, _SYMBOLS.within, most))
 
 
 @lru_cache(maxsize=1 << 14)
@@ -98,47 +107,62 @@ def member_text(member: Member | Decimal) -> str:
 
 
 def _set(members: Members, most: int | None) -> str:
-    texts = [member_text(member) for member in members[:most]]
-    if len(texts) < len(members):
-        texts.append(f"… {len(members) - len(texts):,} more")
-    return "<" + f",{_BREAK}".join(texts) + ">"
+    shown: Sequence[Any] = members[:most]
+    is_bare = are_simple(shown) and (
+        "".join(shown).isdigit() or _RESERVED.isdisjoint(map(str.lower, shown))
+    )
+    text = _COMMA.join(shown if is_bare else map(member_text, shown))
+    return (
+        f"<{text}>"
+        if len(shown) == len(members)
+        else f"<{text}{_COMMA}… {len(members) - len(shown):,} more>"
+    )
 
 
 def _selector(name: str, members: Members, within: str, most: int | None = None) -> str:
+    if len(members) > 2:
+        return f"{quoted(name)}{within}{_set(members, most)}"
+    return _short_selector(name, members, within, most)
+
+
+@lru_cache(maxsize=1 << 14)
+def _short_selector(name: str, members: Members, within: str, most: int | None) -> str:
     if len(members) == 1 and not isinstance(members[0], Range | VariableRange):
         return f"{quoted(name)}={member_text(members[0])}"
-    return quoted(name) + within + _set(members, most)
+    return f"{quoted(name)}{within}{_set(members, most)}"
 
 
-def _joined(parts: Iterable[tuple[str, Members]], signs: _Signs, most: int | None) -> list[str]:
-    first, *rest = (_selector(name, members, signs.within, most) for name, members in parts)
-    return [first, *(f"{signs.both} {selector}" for selector in rest)]
-
-
-def _named(selectors: Iterable[Selector]) -> list[tuple[str, Members]]:
-    return [(selector.name, selector.members) for selector in selectors]
-
-
-def _side(parts: list[tuple[str, Members]], signs: _Signs, most: int | None) -> str:
-    if len(parts) > 1:
-        return f"({' '.join(_joined(parts, signs, most))})"
-    return _selector(*parts[0], signs.within, most) if parts else "others"
+def _joined(selectors: Iterable[Selector], signs: _Signs, most: int | None) -> list[str]:
+    """Each starts with the sign that joins it, but for the first."""
+    parts, sign = [], ""
+    for selector in selectors:
+        parts.append(sign + _selector(selector.name, selector.members, signs.within, most))
+        sign = f"{signs.both} "
+    return parts
 
 
 def _preference(preference: Preference, signs: _Signs, most: int | None) -> list[str]:
-    sides = preference.sides
+    sides, parts, sign, over = preference.sides, [], "", f"{signs.over} "
     is_cut = most is not None and len(sides) > MOST_SIDES
-    shown = (*sides[:2], sides[-1]) if is_cut else sides
-    first, *rest = (_side(preference.parts(side), signs, most) for side in shown)
+    for side in (*sides[:2], sides[-1]) if is_cut else sides:
+        if not isinstance(side, AllOf):
+            text = _selector(preference.attribute, side, signs.within, most) if side else "others"
+        else:
+            text = " ".join(_joined(side.selectors, signs, most))
+            text = f"({text})" if len(side.selectors) > 1 else text
+        parts.append(sign + text)
+        sign = over
     if is_cut:
-        rest.insert(1, f"… {len(sides) - len(shown):,} more sides")
-    parts = [first, *(f"{signs.over} {side}" for side in rest)]
+        parts.insert(2, f"{over}… {len(sides) - 3:,} more sides")
     if preference.deviation is not None:
-        mean = canonical(preference.strength) if preference.strength else ""
-        parts[-1] += f" by {mean}{signs.plus_minus}{canonical(preference.deviation)}"
+        mean = points_text(preference.strength) if preference.strength else ""
+        parts[-1] += f" by {mean}{signs.plus_minus}{points_text(preference.deviation)}"
     elif preference.strength is not None:
-        parts[-1] += f" by {canonical(preference.strength)}"
+        parts[-1] += f" by {points_text(preference.strength)}"
     return parts
+
+
+points_text = lru_cache(maxsize=1 << 12)(canonical)
 
 
 def _clauses(statement: Statement, signs: _Signs, most: int | None = None) -> list[list[str]]:
@@ -151,56 +175,69 @@ def _clauses(statement: Statement, signs: _Signs, most: int | None = None) -> li
             _selector(e.name, e.members, "=") if isinstance(e, Selector) else member_text(e)
             for e in statement.entries
         )
-        return [[f"{statement.keyword} {f', {_BREAK}'.join(entries)}".rstrip()]]
+        return [[f"{statement.keyword} {f',{_SPACE}'.join(entries)}".rstrip()]]
     if isinstance(statement, Constraint):
-        first, *rest = _joined(_named(statement.selectors), signs, most)
+        first, *rest = _joined(statement.selectors, signs, most)
         clauses = [[f"{statement.kind} {first}", *rest]]
     elif not isinstance(statement, Rule):
         return []
     elif (shift := statement.shift) is not None:
-        clauses = [[f"rating {'-' if shift < 0 else '+'}{canonical(shift.copy_abs())}"]]
+        clauses = [[f"rating {'-' if shift < 0 else '+'}{points_text(shift.copy_abs())}"]]
     else:
         clauses = [_preference(p, signs, most) for p in statement.preferences]
     for clause in clauses[1:]:
         clause[0] = f"{signs.both} {clause[0]}"
     if statement.conditions:
         clauses[0][0] = f"| {clauses[0][0]}"
-        clauses.insert(0, _joined(_named(statement.conditions), signs, most))
+        clauses.insert(0, _joined(statement.conditions, signs, most))
     return clauses
 
 
-def _flat(clauses: Iterable[list[str]]) -> list[str]:
-    return [part for clause in clauses for part in clause]
+def _flat(clauses: Iterable[list[str]]) -> str:
+    return " ".join(map(" ".join, clauses))
+
+
+def _unmarked(text: str) -> str:
+    return text.replace(_COMMA, ",").replace(_SPACE, " ")
 
 
 def _block(statement: Statement, signs: _Signs) -> str:
     clauses = _clauses(statement, signs)
-    text = " ".join(_flat(clauses)).replace(_BREAK, "")
-    if len(text) > WIDTH:
-        text = "\n".join(_wrapped(clauses))
+    text = _flat(clauses)
+    text = _unmarked(text if len(text) <= WIDTH else "\n".join(_wrapped(clauses)))
     if statement.comment is not None:
         text += ("  " if text else "") + _comment(statement.comment)
-    return "\n".join([*map(_comment, statement.origin.inner_comments), text])
+    inner_comments = statement.origin.inner_comments
+    return "\n".join([*map(_comment, inner_comments), text]) if inner_comments else text
 
 
 def _comment(text: str) -> str:
     return "#" + text.replace("\n", " ").replace("\r", " ").rstrip()
 
 
-def _wrapped(clauses: list[list[str]]) -> Iterator[str]:
+def _wrapped(clauses: list[list[str]]) -> list[str]:
     """A line for each clause; more where a clause, and then a set, is too long."""
-    indent = ""
+    lines: list[str] = []
     for clause in clauses:
-        line = indent
+        room = 0
         for part in clause:
-            if line.strip() and len(line) + 1 + len(part.replace(_BREAK, "")) > WIDTH:
-                yield line
-                line = INDENT
-            line += " " if line.strip() else ""
-            for piece in part.split(_BREAK):
-                if line.strip() and len(line) + len(piece) > WIDTH:
-                    yield line.rstrip()
-                    line = INDENT * 2
-                line += piece
-        yield line
-        indent = INDENT
+            if len(part) < room:
+                lines[-1] += f" {part}"
+            elif len(line := INDENT + part if lines else part) <= WIDTH:
+                lines.append(line)
+            else:
+                lines += _broken(line)
+            room = WIDTH - len(lines[-1])
+    return lines
+
+
+def _broken(line: str) -> Iterator[str]:
+    """After the last mark that fits, or else the first one."""
+    marks, start, indent = line.replace(_SPACE, _COMMA), 0, ""
+    while len(line) > (limit := start + WIDTH - len(indent)):
+        end = marks.rfind(_COMMA, start, limit) + 1 or marks.find(_COMMA, start) + 1
+        if not end:
+            break
+        yield indent + line[start:end].rstrip(_SPACE)
+        start, indent = end, INDENT * 2
+    yield indent + line[start:]

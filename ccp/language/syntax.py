@@ -9,7 +9,16 @@ from typing import Any, NamedTuple
 
 from lark import Lark, Token
 
-from ccp.rules.selectors import OTHERS, UNKNOWN, Member, Members, Range, Variable, VariableRange
+from ccp.rules.selectors import (
+    OTHERS,
+    UNKNOWN,
+    Member,
+    Members,
+    Range,
+    Variable,
+    VariableRange,
+    are_simple,
+)
 from ccp.rules.values import canonical
 
 _ESCAPE = re.compile(r'\\(["\\nrt]|u[0-9a-fA-F]{4}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4})')
@@ -57,15 +66,21 @@ def grammar_text() -> str:
     return (in_wheel if in_wheel.exists() else in_checkout).read_text(encoding="utf-8")
 
 
-@cache
-def lark() -> Lark:
-    return Lark(grammar_text(), parser="lalr", transformer=_Reductions())
+_parsers: dict[bool, Lark] = {}
+
+
+def lark(plain: bool = False) -> Lark:
+    """With `plain`, it is slower to build and far quicker on a long file."""
+    if plain not in _parsers:
+        shortcut = (Path(__file__).parent / "plain.lark").read_text("utf-8") if plain else ""
+        _parsers[plain] = Lark(grammar_text() + shortcut, parser="lalr", transformer=_Reductions())
+    return _parsers[plain]
 
 
 @cache
 def terminal(name: str) -> re.Pattern[str]:
     """A terminal of the grammar, so that no other pattern has to repeat it."""
-    return re.compile(lark().get_terminal(name).pattern.to_regexp())
+    return re.compile(lark(plain=True in _parsers).get_terminal(name).pattern.to_regexp())
 
 
 def unquoted(text: str) -> str:
@@ -111,7 +126,11 @@ def _variable(text: str) -> Variable:
     return Variable(canonical(unquoted(text[1:])) or "?")
 
 
-def _members(text: str) -> Members:
+def members_in(text: str) -> Members:
+    """Of a list with commas."""
+    words = text.replace(",", " ").split()
+    if are_simple(words):
+        return tuple(words)
     return tuple(map(_member, terminal("MEMBER").findall(text)))
 
 
@@ -120,7 +139,7 @@ def _name_and_members(selector: str) -> tuple[str, Members]:
     name = terminal("NAME").match(selector)
     assert name
     rest = selector[name.end() :].lstrip()
-    return unquoted(name[0]), _members(rest[1:] if rest[0] in "=∈" else rest[len("in") :])
+    return unquoted(name[0]), members_in(rest[1:] if rest[0] in "=∈" else rest[len("in") :])
 
 
 class _Reductions:
@@ -170,9 +189,10 @@ class _Reductions:
     def selector(self, children: list[Any]) -> list[Picked]:
         name, value = children
         if type(value) is Token:
-            members, end = _members(value), value.end_pos
+            members, end = members_in(value), value.end_pos
         else:
-            members, end = _members(",".join(value)), value[-1].end_pos + len(">")
+            runs = (token for token in value if token.type == "MEMBERS")
+            members, end = members_in(",".join(runs)), value[-1].end_pos
         return [Picked(unquoted(name), members, name.start_pos, end or 0)]
 
     def bracketed(self, children: list[list[Picked]]) -> list[Picked]:

@@ -72,13 +72,14 @@ def covers(outer: Collection[Member], inner: Collection[Member]) -> bool:
 
 def shared(sets: Sequence[Collection[Member]]) -> tuple[int, Member] | None:
     """A value or range that two of the sets hold, with the place of a set that lists it."""
+    every = set[Member]().union(*sets)
+    if len(every) == sum(map(len, sets)) and Range not in set(map(type, every)):
+        return None
     place_of: dict[Member, int] = {}
     for place, members in enumerate(sets):
         for member in members:
             if place_of.setdefault(member, place) != place and member is not None:
                 return place, member
-    if Range not in set(map(type, place_of)):
-        return None
     ranges = sorted((m for m in place_of if isinstance(m, Range)), key=_low)
     for furthest, span in zip(
         accumulate(ranges, partial(max, key=_reach)), ranges[1:], strict=False

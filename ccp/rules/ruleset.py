@@ -10,9 +10,9 @@ from attrs import field, frozen
 
 from ccp.errors import counted, html_table, listed
 from ccp.rules.keywords import Declared
-from ccp.rules.selectors import Members
+from ccp.rules.selectors import Members, Selector
 from ccp.rules.settings import OF_RANKING, RANKING, REORDER, WEIGHTED, Settings
-from ccp.rules.statements import Constraint, Declaration, Rule, Section, Statement
+from ccp.rules.statements import Constraint, Declaration, Preference, Rule, Section, Statement
 from ccp.rules.values import ITEM, fold
 
 SHOWN_IN_NOTEBOOKS = 30
@@ -96,21 +96,40 @@ class RuleSet:
 
 
 def mentions(rules: Iterable[Rule]) -> Iterator[tuple[str, Members]]:
-    """Each column that rules name, with the values that they name there."""
-    for rule in rules:
-        yield from (*rule.on_context(), *rule.on_history(), *rule.on_items())
+    """Each column that rules name, with the values that they name there; some only once."""
+    rules = list(rules)
+    yield from _on_history(rules)
+    yield from dict.fromkeys([(c.name, c.members) for c in _on_context(rules)])
+    for preference in _preferences(rules):
+        for side in preference.sides:
+            yield from preference.parts(side)
 
 
 def context_names(rules: Iterable[Rule]) -> dict[str, str]:
     """The context columns that rules use: from key to spelling."""
-    return by_key(name for rule in rules for name, _ in rule.on_context())
+    return by_key([condition.name for condition in _on_context(rules)])
 
 
 def attribute_names(rules: Iterable[Rule]) -> dict[str, str]:
     """The attributes that rules use, apart from the item's id."""
-    used = by_key(name for rule in rules for name, _ in (*rule.on_history(), *rule.on_items()))
+    rules = list(rules)
+    names = [name for p in _preferences(rules) for side in p.sides for name, _ in p.parts(side)]
+    used = by_key([*names, *(name for name, _ in _on_history(rules))])
     used.pop(ITEM, None)
     return used
+
+
+def _on_context(rules: Iterable[Rule]) -> list[Selector]:
+    return [c for r in rules for c in r.conditions if not (r.ranking and r.history_attribute(c))]
+
+
+def _on_history(rules: Iterable[Rule]) -> list[tuple[str, Members]]:
+    return [part for rule in rules if rule.ranking for part in rule.on_history()]
+
+
+def _preferences(rules: Iterable[Rule]) -> Iterable[Preference]:
+    """One of those that have the same sides. A long file has few that differ."""
+    return {(p.attribute, p.sides): p for rule in rules for p in rule.preferences}.values()
 
 
 def by_key(names: Iterable[str] | None) -> dict[str, str]:

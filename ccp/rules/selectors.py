@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from typing import Final, NamedTuple, TypeAlias
+from typing import Any, Final, NamedTuple, TypeAlias
 
 from attrs import field, frozen
 
@@ -25,7 +25,7 @@ def optional_number(value: Decimal | float | str | None) -> Decimal | None:
         raise RuleError(str(error)) from None
 
 
-@frozen
+@frozen(cache_hash=True)
 class Range:
     """The numbers from `low` to `high`. An end that is None is open."""
 
@@ -79,10 +79,23 @@ UNKNOWN: Final = None
 OTHERS: Final[Members] = ()
 
 
+_NOT_TEXT = (Range, Variable, VariableRange, type(UNKNOWN))
+
+
+def are_simple(values: Sequence[Any]) -> bool:
+    """Whether all are words of ASCII letters and digits, which are canonical as they are."""
+    try:
+        letters = "".join(values)
+    except TypeError:
+        return False
+    return letters.isascii() and letters.isalnum() and all(values)
+
+
 def as_members(values: object) -> Members:
-    several = values if isinstance(values, tuple | list) else [values]
-    special = (Range, Variable, VariableRange, type(UNKNOWN))
-    return tuple([v if isinstance(v, special) else canonical(v) or UNKNOWN for v in several])
+    several: Sequence[Any] = values if isinstance(values, (tuple, list)) else [values]
+    if not several or (type(several[0]) is str and are_simple(several)):
+        return tuple(several)
+    return tuple([v if isinstance(v, _NOT_TEXT) else canonical(v) or UNKNOWN for v in several])
 
 
 def variables(members: Members) -> list[Variable]:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from typing import NamedTuple, TypeAlias
+from functools import lru_cache
+from itertools import chain
+from typing import Any, NamedTuple, TypeAlias
 
 from attrs import field, frozen
 
@@ -16,6 +18,7 @@ from ccp.rules.selectors import (
     Members,
     Selector,
     Span,
+    are_simple,
     as_members,
     as_selectors,
     nonempty,
@@ -32,6 +35,11 @@ Side: TypeAlias = Members | AllOf
 
 
 def _points(value: Decimal | float | str | None) -> Decimal | None:
+    return None if value is None else _exact_points(value)
+
+
+@lru_cache(maxsize=1 << 12, typed=True)
+def _exact_points(value: Decimal | float | str) -> Decimal | None:
     points = optional_number(value)
     if points and abs(points) > MAX_POINTS:
         raise RuleError(f"a strength or shift is at most {MAX_POINTS:,}")
@@ -39,7 +47,10 @@ def _points(value: Decimal | float | str | None) -> Decimal | None:
 
 
 def _sides(sides: Iterable[object]) -> tuple[Side, ...]:
-    return tuple([side if isinstance(side, AllOf) else as_members(side) for side in sides])
+    given: tuple[Any, ...] = tuple(sides)
+    if set(map(type, given)) == {tuple} and are_simple([*chain.from_iterable(given)]):
+        return given
+    return tuple([side if isinstance(side, AllOf) else as_members(side) for side in given])
 
 
 def _optional_name(name: object) -> str | None:
@@ -157,20 +168,26 @@ class Rule(Statement):
             raise RuleError("a ranking rule is for everyone")
         if self.shift is not None:
             raise RuleError("a shift moves every item alike; write it under [everyone]")
-        if any(p.deviation is not None for p in self.preferences):
-            raise RuleError("± is learned from ratings; write this rule under [everyone]")
+        for preference in self.preferences:
+            if preference.deviation is not None:
+                raise RuleError("± is learned from ratings; write this rule under [everyone]")
 
     def history_attribute(self, condition: Selector) -> str | None:
         """What a condition asks of past items: `item` for `after`, `genre` for `after.genre`."""
+        if not self.ranking:
+            return None
         word, _, attribute = condition.name.partition(".")
-        return attribute or ITEM if self.ranking and fold(word) == AFTER else None
+        return attribute or ITEM if fold(word) == AFTER else None
 
     def on_context(self) -> list[tuple[str, Members]]:
         """The conditions on the context."""
-        return [(c.name, c.members) for c in self.conditions if not self.history_attribute(c)]
+        past = self.history_attribute
+        return [(c.name, c.members) for c in self.conditions if not (self.ranking and past(c))]
 
     def on_history(self) -> list[tuple[str, Members]]:
         """The `after` conditions, each by the attribute that it names."""
+        if not self.ranking:
+            return []
         return [(name, c.members) for c in self.conditions if (name := self.history_attribute(c))]
 
     def on_items(self) -> list[tuple[str, Members]]:
@@ -199,10 +216,17 @@ class Rule(Statement):
     @property
     def is_long(self) -> bool:
         """Whether it lists more values than a person would read."""
-        return any(
-            sum(len(members) for side in p.sides for _, members in p.parts(side)) > LONG_LIST
-            for p in self.preferences
-        )
+        for preference in self.preferences:
+            values = 0
+            for side in preference.sides:
+                values += (
+                    sum(len(s.members) for s in side.selectors)
+                    if isinstance(side, AllOf)
+                    else len(side)
+                )
+            if values > LONG_LIST:
+                return True
+        return False
 
     @property
     def is_weighted(self) -> bool:

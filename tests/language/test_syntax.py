@@ -173,7 +173,7 @@ def test_errors_speak_plainly(text, column, words):
         ccp.parse(f"# fine\n{text}", "r.ccp")
     first, snippet, caret, *_ = str(caught.value).split("\n")
     assert first.startswith(f"r.ccp:2:{column}: ")
-    assert (snippet, caret) == (f"    {text}", " " * (3 + column) + "^")
+    assert (snippet, caret.index("^")) == (f"    {text}", 3 + column)
     assert words in str(caught.value)
 
 
