@@ -12,7 +12,7 @@ from ccp.dataset.history import History
 from ccp.dataset.schema import Schema
 from ccp.dataset.sources import Sources, Tables, options_for
 from ccp.errors import QueryError
-from ccp.io import files
+from ccp.io import files, names
 from ccp.io.reader import TableLike, TablesLike, read_file, read_table
 from ccp.io.table import Table
 from ccp.language.parser import load
@@ -197,7 +197,7 @@ class Model:
         from ccp.predict.lists import Lists
 
         read = self.all_users() if queries is None else self._read(queries)
-        records = list(map(read.record, range(len(read)))) if isinstance(read, Table) else read
+        records = self._as_queries(read) if isinstance(read, Table) else read
         lists = []
         for query in self._each(records, ranking=True):
             lists.append(self.ranker.rank(query, n, include_rated, explain))
@@ -212,6 +212,14 @@ class Model:
             {"user": user}
             for user in (users | {u: u for u in self.history.added if u not in users}).values()
         ]
+
+    def _as_queries(self, table: Table) -> list[dict[str, Any]]:
+        """With each user's id as the table has it, not as text."""
+        queries: list[dict[str, Any]] = [dict(table.record(row)) for row in range(len(table))]
+        if user := names.column_for(table, "user", self.dataset.schema.roles):
+            for query, code in zip(queries, user.codes.tolist(), strict=True):
+                query[user.name] = user.original(code)
+        return queries
 
     def _read(self, source: Any) -> Table | Sequence[Any]:
         if isinstance(source, Mapping):

@@ -144,3 +144,51 @@ queries = st.fixed_dictionaries(
     {"item": items, "context": contexts, "history": st.lists(past_ratings, max_size=8)},
     optional={"user": st.sampled_from(["ana", "ben", "new"])},
 )
+
+plain_members = st.lists(values | ranges, min_size=1, max_size=2)
+on_context = st.builds(Selector, st.sampled_from(DIMENSIONS), plain_members)
+on_items = st.builds(Selector, st.sampled_from(["genre", "year", "item"]), plain_members)
+on_history = st.builds(Selector, st.sampled_from(["after", "after.genre"]), plain_members)
+ranking_rules = st.builds(
+    Rule,
+    st.lists(on_context | on_history, max_size=2),
+    st.tuples(
+        st.builds(Preference, st.sampled_from(["genre", "item"]), sides_of(members), tenths)
+        | joined_preferences(on_items, tenths)
+    ),
+    ranking=st.just(True),
+)
+constraints = st.builds(
+    Constraint,
+    kinds,
+    st.lists(on_items | st.just(Selector("year", Variable("heat"))), min_size=1, max_size=2),
+    st.lists(on_context, max_size=1),
+    st.sampled_from([None, None, None, "ana"]),
+)
+catalogues = st.lists(
+    st.fixed_dictionaries({"genre": st.lists(values, max_size=2), "year": values | st.none()}),
+    min_size=3,
+    max_size=6,
+).map(lambda found: [{"item": number, **item} for number, item in enumerate(found, 1)])
+histories = st.lists(
+    st.fixed_dictionaries(
+        {
+            "user": st.sampled_from(["ana", "ben"]),
+            "item": values,
+            "rating": st.integers(1, 5) | st.none(),
+            "mood": values | st.none(),
+            "when": st.sampled_from(["2020-01-13", "2021-01-13", "2022-01-13"]),
+        }
+    ),
+    max_size=6,
+)
+list_queries = st.fixed_dictionaries(
+    {"context": contexts},
+    optional={
+        "user": st.sampled_from(["ana", "ben", "new"]),
+        "history": st.lists(
+            values | st.fixed_dictionaries({"item": values, "rating": st.integers(1, 5)}),
+            max_size=3,
+        ),
+    },
+)

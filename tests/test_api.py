@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.exceptions import NotFittedError
+from sklearn.metrics import r2_score
 from sklearn.model_selection import GridSearchCV, KFold
 
 import ccp
@@ -89,3 +91,64 @@ def test_stored_files_keep_their_meaning(request):
     for path in stored:
         outcomes = ccp.run_cases(ccp.Model(path), json.loads(path.with_suffix(".json").read_text()))
         assert [outcome.failures for outcome in outcomes] == [[]] * len(outcomes)
+
+
+def test_every_result_becomes_strict_json(folder):
+    model = ccp.Model("film-night.ccp", "ratings.csv")
+    query = {"user": np.int64(7), "context": {"mood": float("nan")}}
+    one = query | {"item": np.str_("Otter Post")}
+    results = [
+        model.predict(one),
+        model.explain(one),
+        model.predict_many(pd.DataFrame({"user": [np.nan, 1], "item": [np.int32(1), 2]})),
+        model.recommend(query, explain=True),
+        model.recommend_many([query]),
+        ccp.check(model.rules, "ratings.csv"),
+        ccp.mine_report("ratings.csv"),
+        ccp.diff(model.rules, ccp.parse("mean 3")),
+        *ccp.run_cases(model, json.loads((folder / "cases.json").read_text())),
+    ]
+    assert all(json.dumps(result.to_dict(), allow_nan=False) for result in results)
+
+
+def test_keywords_are_the_flags(folder):
+    frame = pd.read_csv("ratings.csv").rename(columns={"rating": "points"})
+    rules = ccp.mine(frame, rating_column="points", no_individual=True)
+    assert {rule.user for rule in rules.rules} == {None}
+    with pytest.raises(TypeError, match='did you mean "context"'):
+        ccp.mine(frame, contxt=["mood"])
+    with pytest.raises(ccp.TableError, match='add rating_column="points"'):
+        ccp.mine(frame)
+
+
+@pytest.mark.parametrize("kind", ["float32", "Float32", "float32[pyarrow]", "double[pyarrow]"])
+def test_frames_of_any_number_type(kind):
+    rules = ccp.parse("mean 3\ncontent=0.1 | rating +1")
+    rows = [{"item": 1, "content": 0.1}, {"item": 2, "content": None}]
+    for table in rows, pd.DataFrame(rows).astype(kind):
+        assert ccp.Model(rules).predict_many(table).ratings.tolist() == [4, 3]
+
+
+def test_estimator_follows_scikit_learn(folder):
+    X = pd.read_csv("ratings.csv")
+    y = X.pop("rating")
+    with pytest.raises(NotFittedError):
+        ccp.Regressor().predict(X)
+    fitted = ccp.Regressor().fit(X, y)
+    assert fitted.n_features_in_ == X.shape[1]
+    with_blank = X.reindex([0, -1, 1])
+    assert fitted.predict(with_blank)[[0, 2]].tolist() == fitted.predict(X[:2]).tolist()
+    weights = np.arange(len(y)) % 2
+    for truth in y, y * 0 + 3:
+        expected = r2_score(truth, fitted.predict(X), sample_weight=weights)
+        assert fitted.score(X, truth, weights) == pytest.approx(expected)
+    assert ccp.Regressor().fit(X, y, weights).rules_ == ccp.Regressor().fit(X[1::2], y[1::2]).rules_
+
+
+def test_notebooks_get_short_and_safe_text(folder):
+    rules = ccp.parse('mean 3\ngenre="<b>" ≻ others by 1')
+    model, item = ccp.Model(rules, "ratings.csv"), {"id": "x", "genre": "<b>"}
+    for shown in rules, model.explain(TONIGHT | {"item": item}):
+        assert len(repr(shown)) < 200
+        assert "&lt;b&gt;" in shown._repr_html_()
+        assert "<b>" not in shown._repr_html_()

@@ -10,8 +10,8 @@ from ccp.arrays import Floats, Ints, Ragged, run_starts, spans, total
 from ccp.dataset.rows import Entities
 from ccp.engine.book import RuleBook
 
-# A rule that holds more than this share of the items gets a dense row.
-WIDE = 1 / 16
+# A rule that holds more than this share and this number of the items gets a dense row.
+WIDE, LEAST_WIDE = 1 / 16, 256
 
 
 class Values:
@@ -23,7 +23,7 @@ class Values:
         first = run_starts(item * rules + rule)
         item, rule, value = item[first], rule[first], total(first.cumsum() - 1, share, 0)
         self.means = total(rule, value, rules) / max(count, 1)
-        is_wide = np.bincount(rule, minlength=rules) > max(WIDE * count, 256)
+        is_wide = np.bincount(rule, minlength=rules) > max(WIDE * count, LEAST_WIDE)
         self._row = np.where(is_wide, is_wide.cumsum() - 1, -1)
         self._dense, dense = np.zeros((int(is_wide.sum()), count)), is_wide[rule]
         self._dense[self._row[rule[dense]], item[dense]] = value[dense]
