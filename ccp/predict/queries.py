@@ -38,6 +38,9 @@ class Thing(NamedTuple):
     id: str
     cells: Cells
 
+    def with_cells(self, more: Cells) -> Thing:
+        return self._replace(cells=self.cells + more) if more else self
+
 
 class Past(NamedTuple):
     """`rating` is NaN for a choice without one."""
@@ -102,7 +105,8 @@ class QueryReader:
 
     def read(self, query: Any, where: str = "", *, ranking: bool = False) -> Query:
         """`where` starts the name of each field in messages."""
-        fields = _fields(self._nested(query, where), QUERY_KEYS, where)
+        query, unused = self._nested(query, where)
+        fields = _fields(query, QUERY_KEYS, where)
         user = _id(fields.get("user"), f"{where}user")
         given = self._given_items(fields, where, ranking)
         situation = _context(fields.get("context"), user, f"{where}context")
@@ -133,13 +137,13 @@ class QueryReader:
         context, items = facts(situation, f"{where}context"), []
         for field, item in given.items():
             thing = _item(item, field)
-            items.append(Asked(facts(thing, field), thing, _given_id(item)))
+            items.append(Asked(facts(thing, field), thing.with_cells(unused), _given_id(item)))
         in_history = f"{where}history"
         return Query(
             user,
             fields.get("user"),
             context,
-            situation,
+            situation.with_cells(unused),
             None if ranking and fields.get("items") is None else items,
             [Past(facts(c, in_history), facts(i, in_history), rating) for c, i, rating in entries],
             [
@@ -151,11 +155,12 @@ class QueryReader:
             self._notes.of_query(user, context, [item.facts for item in items]),
         )
 
-    def _nested(self, query: Any, where: str) -> Any:
+    def _nested(self, query: Any, where: str) -> tuple[Any, Cells]:
+        """And the cells of a flat row that no rule uses, since a constraint may name any."""
         if hasattr(query, "to_dict") and hasattr(query, "index"):
             query = query.to_dict()  # a row of a pandas frame
         if not is_row(query):
-            return query
+            return query, ()
         cells = _by_key(query, where.rstrip(".: ") or "query")
         nested = {
             name: cells.pop(name)
@@ -168,15 +173,17 @@ class QueryReader:
             raise QueryError(printable(f"{where}{error}")) from None
         if item or attributes:
             nested["item"] = {
-                "id": cells.get(item or ""),
+                "id": cells[item] if item else None,
                 **{name: cells[name] for name in attributes},
             }
         context_cells = {name: cells[name] for name in context}
-        return nested | {
-            "user": cells.get(user or ""),
+        unused = cells.keys() - {user, item, *context, *attributes}
+        nested |= {
+            "user": cells[user] if user else None,
             "context": context_cells,
             "rating": cells.get("rating"),
         }
+        return nested, _cells({name: cells[name] for name in sorted(unused)}, f"{where}query")
 
     def _given_items(self, fields: Mapping[str, Any], where: str, ranking: bool) -> dict[str, Any]:
         if ranking and "item" not in fields:

@@ -136,6 +136,8 @@ class Reasons:
         return f"{points:+.2f} {label}{line}"
 
     def _taste_label(self, taste: Taste) -> str:
+        if taste.theme:
+            return taste_label(taste, self._dataset)
         if taste.column == ITEM:
             return "past ratings of this item"
         return f"past ratings of {taste_label(taste, self._dataset)}"

@@ -181,3 +181,13 @@ def test_many_lists_on_the_command_line(cli, write):
         in cli(f"recommend r.ccp q.csv {flags} text").out
     )
     assert "no rating to predict" in cli("eval r.ccp query.json").err
+
+
+def test_a_flat_row_keeps_what_only_a_constraint_names():
+    text = "company=kids | never genre=horror\nonly year∈<..$until>"
+    row = {"": 5, "company": "kids", "until": 2020}
+    model = ccp.Model(ccp.parse(text), items=FILMS)
+    for queries in [row], pl.DataFrame([row]):
+        assert [entry.item for entry in model.recommend_many(queries)] == ["m3"]
+    asked = pl.DataFrame([row | {"item": "new", "genre": "horror", "year": 2000}])
+    assert model.predict_many(asked)[0].barred_by.endswith("(line 1)")
