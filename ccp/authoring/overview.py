@@ -113,7 +113,9 @@ def rule_scores(
 ) -> list[list[float]]:
     """What the rules about ratings give each item, in each context."""
     queries = [{"user": user, "context": c, "item": item} for item in items for c in contexts]
-    scores: list[list[float]] = model.predict_many(queries).scores.reshape(len(items), -1).tolist()
+    scores: list[list[float]] = (
+        model.predict_many(queries).scores.reshape(len(items), len(contexts)).tolist()
+    )
     return scores
 
 

@@ -124,6 +124,10 @@ def test_a_typed_table(cli, write, typed):
         first = hold_map_to_eval(page, cli, write, typed, "genre", "age", user=17)
         page.get_by_label("Next rows").click()
         assert len({*first, *texts(page, "#heat", "th[scope=row]")}) == 46
+        for search, found in ("g44", ["g44"]), ("none", []):
+            page.fill("#heat-search", search)
+            assert texts(page, "#heat", "th[scope=row]") == found
+        expect(page.locator("#heat table")).to_be_visible()
         page.select_option("#heat-by", "mood")
         page.select_option("#heat-measure", "lists")
         assert [cell for cell in texts(page, "#heat", "td[class]") if cell != "·"] == ["+2.00"]

@@ -19,6 +19,7 @@ from ccp.model import Model
 from ccp.predict.queries import Thing, facts_of
 from ccp.rules.ruleset import attribute_names, context_names
 from ccp.rules.settings import DEFAULT_SCALE
+from ccp.rules.statements import Rule
 from ccp.rules.values import ITEM, canonical, fold
 from ccp.server.bench.asked import Asked
 from ccp.server.bench.why import why
@@ -26,7 +27,7 @@ from ccp.server.bench.why import why
 T = TypeVar("T")
 
 # A context with more values than a menu should have gets a field to type in.
-LONGEST_MENU, MOST_SUGGESTED = 40, 50
+LONGEST_MENU, MOST_SUGGESTED, MOST_ATTRIBUTES = 40, 50, 3
 RULES_A_PAGE, HEAT_ROWS, HEAT_COLUMNS = 50, 24, 8
 MOST_USERS_COMPARED = 20_000
 
@@ -47,17 +48,8 @@ class Views:
 
     def state(self) -> Any:
         model, rules, schema = self.model, self.model.rules, self.model.dataset.schema
-        # Strongest first, and contexts that preferences depend on before those that only shift.
         ranking = [rule for rule in rules.ranking if not rule.is_link]
-        leading = sorted(
-            [*rules.rules, *ranking],
-            key=lambda r: (
-                r.user is not None,
-                r.ranking,
-                not (r.conditions and r.preferences),
-                -r.reach(),
-            ),
-        )
+        leading = sorted([*rules.rules, *ranking], key=_prominence)
         contexts = context_names(leading) | self._terms.contexts
         return {
             "method": model.method,
@@ -109,7 +101,8 @@ class Views:
 
     def _about(self, item: str) -> dict[str, str]:
         """The id as text, since JavaScript would round a long number."""
-        return {"item": item, "about": " · ".join(self._known(item, is_item=True).values())[:200]}
+        known = islice(self._known(item, is_item=True).items(), MOST_ATTRIBUTES)
+        return {"item": item, "about": " ".join(f"{name}={value}" for name, value in known)}
 
     def _known(self, name: str, is_item: bool) -> dict[str, str]:
         """What the tables say of an item, or of a user. It applies where a query says nothing."""
@@ -141,6 +134,7 @@ class Views:
         cases = overview.choices(self._terms, fold(asked.by), rules) if asked.by else []
         # A trait is never unknown for a user who has one.
         cases += [] if asked.by in own else [blank if asked.by else blank._replace(label="always")]
+        values = [value for value in values if fold(asked.search.strip()) in fold(value.label)]
         rows, row_page = page(values, asked.offset, HEAT_ROWS)
         columns, column_page = page(cases, asked.by_offset, HEAT_COLUMNS)
         contexts = [asked.context | ({asked.by: c.value} if asked.by else {}) for c in columns]
@@ -183,6 +177,12 @@ class Views:
             search=search,
             titles=self.model.dataset.titles,
         )
+
+
+def _prominence(rule: Rule) -> tuple[bool, bool, bool, bool, float]:
+    """The columns of the first rules make the most telling map."""
+    depends_on_context = bool(rule.conditions and rule.preferences)
+    return rule.user is not None, rule.ranking, rule.is_long, not depends_on_context, -rule.reach()
 
 
 def page(entries: Sequence[T], place: int, size: int) -> tuple[Sequence[T], dict[str, int]]:

@@ -18,7 +18,7 @@ export function setUpHeat(loaded) {
 
 function question() {
   const [attribute, by, lift] = [$("heat-attribute").value, $("heat-by").value, !!$("heat-measure").value];
-  return $("heat-card").hidden ? null : { ...situation(), ...offsets, attribute, by, lift };
+  return $("heat-card").hidden ? null : { ...situation(), ...offsets, attribute, by, lift, search: $("heat-search").value };
 }
 
 export const refreshHeat = view("heat", $("heat"), question, (map) => map && draw(map));
@@ -48,6 +48,7 @@ function draw(map) {
     show(map[name]);
     $(id).hidden = map[name].count <= map[name].size;
   }
+  $("heat-search").parentElement.hidden = $("heat-rows").hidden && !$("heat-search").value && !$("heat-search").matches(":focus");
   const meaning = lift
     ? "The lift that [ranking] gives an item with only this value, before any history"
     : orders
@@ -56,4 +57,8 @@ function draw(map) {
   put($("heat-meaning"), `${meaning}. The user and the other contexts are as chosen above.`);
 }
 
-$("heat-controls").onchange = () => ((offsets = {}), refreshHeat());
+$("heat-search").oninput = () => ((offsets.offset = 0), refreshHeat(150));
+$("heat-controls").onchange = () => {
+  [offsets, $("heat-search").value] = [{}, ""];
+  refreshHeat();
+};

@@ -27,8 +27,8 @@ function draw(found) {
     const shown = isLifted ? total : rating;
     const button = el(
       "button",
-      { type: "button", value: item, onclick: () => (explain(item), markChosen()) },
-      span("name", title ?? item, span("about", [title && item, about].filter(Boolean).join(" · "))),
+      { type: "button", value: item, title: about, onclick: () => (explain(item), markChosen()) },
+      span("name", el("b", {}, title ?? item), span("about", [title && item, about].filter(Boolean).join(" · "))),
       span("meter", el("i", { style: { width: `${(100 * (shown - low)) / (high - low) || 0}%` } })),
       span("number", fixed(shown)),
       span("reason", reason),
