@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from playwright.sync_api import expect
 from server.browsing import opened, selection, texts, type_at_end
+from serving import with_limits
 
 from ccp import FileError
 from ccp.authoring.merging import MARKS, merged
@@ -67,8 +68,8 @@ def test_a_long_file_that_broke_on_disk_is_mended(folder):
     file, lines = folder / "r.ccp", [f"# {n}\n" for n in range(4500)]
     lines[2500] = "genre=a ≻ others by 1\n"
     file.write_text("".join(lines), "utf-8")
-    slow = "from ccp.server.bench import drafts; drafts.PATIENCE = 0; import ccp.__main__"
-    with opened(file.name, "--edit", program=("-c", slow, "serve")) as page:
+    slow = with_limits(**{"bench.drafts__PATIENCE": 0})
+    with opened(file.name, "--edit", program=slow) as page:
         file.write_text("".join(lines).replace("≻ ", "") + "genre=a ≻ others by 2", "utf-8")
         expect(page.locator("#alert")).to_contain_text("The file is broken")
         page.locator("#problems button", has_text="line 2501").click()
@@ -100,15 +101,18 @@ def test_save_keeps_the_line_ends(tmp_path, old, new):
     assert path.read_bytes() == new
 
 
-@pytest.mark.parametrize(("editable", "why"), [(True, "changed on disk"), (False, "--edit")])
-def test_save_refuses(tmp_path, editable, why):
+@pytest.mark.parametrize(
+    ("editable", "now", "why"),
+    [(True, "b", "changed on disk"), (True, "b\0", "not text"), (False, "a", "--edit")],
+)
+def test_save_refuses(tmp_path, editable, now, why):
     (path := tmp_path / "r.ccp").write_text("a")
     file = RuleFile(str(path), editable)
     version = file.read().version
-    path.write_text("b")
+    path.write_text(now)
     with pytest.raises(FileError, match=why):
-        file.save("c", version if editable else file.read().version)
-    assert path.read_text() == "b"
+        file.save("c", version)
+    assert path.read_text() == now
 
 
 @pytest.mark.parametrize(

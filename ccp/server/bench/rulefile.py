@@ -82,7 +82,7 @@ class RuleFile:
                 old = self._path.read_bytes() if self._path.exists() else None
             except OSError as error:
                 raise FileError(f"cannot read {self.name}: {error.strerror}") from None
-            if version != (MISSING.version if old is None else _digest(old)):
+            if version != (MISSING if old is None else self._of(old)).version:
                 raise FileError(f"{self.name} has changed on disk, so it is left as it is")
             new = text.encode() if old is None else self._in_style_of(old, text)
             try:

@@ -61,6 +61,11 @@ class Views:
             "repeats": bool(model.settings.repeats),
             "contexts": [self._field(column, name) for column, name in contexts.items()],
             "attributes": list((attribute_names(leading) | schema.attributes).values()),
+            "in_rules": [
+                name
+                for column, name in (contexts | schema.attributes).items()
+                if self._terms.named[column]
+            ],
             "notes": model.notes,
         }
 

@@ -5,13 +5,13 @@ import { editServedLine } from "./editor.js";
 const KINDS = { constraint: "constraints", rule: "rating rules", theme: "themes", ranking: "ranking rules", link: "links" };
 let place = {};
 
-export function setUpRules({ contexts, attributes, kinds }) {
-  const any = (names) => [option("", "any"), ...names.map((name) => option(name))];
+export function setUpRules({ contexts, attributes, kinds, in_rules }) {
+  const any = (names) => [option("", "any"), ...names.filter((name) => in_rules.includes(name)).map((name) => option(name))];
   const found = Object.entries(KINDS).filter(([kind]) => kinds[kind]);
   fill($("filter-context"), any(contexts.map(({ name }) => name)));
   fill($("filter-attribute"), any(attributes));
   fill($("filter-kind"), [option("", "any"), ...found.map(([kind, name]) => option(kind, `${name} (${figure(kinds[kind])})`))]);
-  for (const select of $("filters").querySelectorAll("select")) select.parentElement.hidden = select.length < 3 && !select.value;
+  for (const select of $("filters").querySelectorAll("select")) select.parentElement.hidden = select.length < (select === $("filter-kind") ? 3 : 2) && !select.value;
 }
 
 const question = () => ({
