@@ -196,6 +196,13 @@ def test_sets_share_a_value_exactly_if_the_engine_finds_one_in_two(sets):
     assert bool(common(*sets[:2])) == any(held[0] and held[1] for held in holders)
 
 
+def test_of_very_many_findings_errors_are_kept(monkeypatch):
+    monkeypatch.setattr("ccp.authoring.check.MOST_FINDINGS", 2)
+    problems = ccp.check("rating +1\n" * 5 + "y∈<2..1> ≻ others").problems
+    assert [(p.line, p.severity) for p in problems[:2]] == [(2, "warning"), (6, "error")]
+    assert problems[2].message == "and 3 more findings"
+
+
 def test_mined_rules_pass_strictly_with_their_tables():
     ratings = table(3000, effect=lambda t: (t["mood"] == "sad") * (t["genre"] == "a") * 1.0)
     assert ccp.check(ccp.dumps(ccp.mine(ratings)), ratings).problems == []

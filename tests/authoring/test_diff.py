@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from strategies import queries, rule_sets
 
 import ccp
-from ccp.authoring.diff import diff
+from ccp import diff
 
 
 def changes(old, new):
@@ -135,8 +135,7 @@ def test_a_variable_takes_the_chosen_value_or_is_noted():
     assert (effect.changed, effect.lost, effect.notes) == (1, [("b", None, 2, 1)], [])
 
 
-def test_the_command(cli, edited, monkeypatch):
-    monkeypatch.setattr("ccp.cli.VERBS", ["diff"])
+def test_the_command(cli, edited):
     assert cli("diff film-night.ccp film-night.ccp --ratings ratings.csv") == (0, "", "")
     line = f"diff film-night.ccp {edited} --ratings ratings.csv --items films.csv"
     status, out, _ = cli(f"{line} --user ana --context mood=sad")
