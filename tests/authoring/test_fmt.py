@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from strategies import queries, rule_sets
@@ -35,3 +36,39 @@ def test_fmt_wraps_checks_and_writes(cli, write, folder):
 def test_fmt_leaves_a_broken_file_alone(cli, write, folder):
     assert cli(f"fmt {write('r.ccp', 'g=a  ≻')} --write").status == 2
     assert (folder / "r.ccp").read_text() == "g=a  ≻"
+
+
+def test_fmt_keeps_an_edit_that_is_made_while_it_runs(cli, write, folder, monkeypatch):
+    def interrupted(text, *rest, **flags):
+        write("r.ccp", text + "never g=c\n")
+        return formatted(text, *rest, **flags)
+
+    monkeypatch.setattr("ccp.authoring.formatting.formatted", interrupted)
+    status, _, err = cli(["fmt", write("r.ccp", "g=a  over g=b\n"), "--write"])
+    assert (status, "changed in the meantime" in err) == (2, True)
+    assert (folder / "r.ccp").read_text() == "g=a  over g=b\nnever g=c\n"
+    assert not list(folder.glob(".r.ccp*"))
+
+
+@pytest.mark.parametrize("rule", ["g=crème  over g=b", "g=a  ≻ g=b"])
+def test_fmt_refuses_utf8_with_a_byte_of_another_encoding(cli, write, folder, rule):
+    data = f"{rule}\n".encode() + "# café\n".encode("cp1252")
+    status, _, err = cli(["fmt", write("r.ccp", data), "--write"])
+    assert (status, "line 2 has a byte of another encoding" in err) == (2, True)
+    assert (folder / "r.ccp").read_bytes() == data
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8-sig"])
+def test_fmt_rewrites_a_file_of_one_encoding_as_utf8(cli, write, folder, encoding):
+    assert cli(["fmt", write("r.ccp", "g=crème over g=b".encode(encoding)), "--write"]).status == 0
+    assert (folder / "r.ccp").read_bytes() == "g=crème ≻ g=b\n".encode()
+
+
+def test_fmt_writes_through_a_link_and_refuses_a_loop(cli, write, folder):
+    (folder / "link.ccp").symlink_to(write("r.ccp", "g=a over g=b"))
+    assert cli("fmt link.ccp --write").status == 0
+    assert (folder / "link.ccp").is_symlink()
+    assert (folder / "r.ccp").read_text("utf-8") == "g=a ≻ g=b\n"
+    (folder / "loop.ccp").symlink_to("loop.ccp")
+    status, _, err = cli("fmt loop.ccp --write")
+    assert (status, "cannot read loop.ccp" in err) == (2, True)
