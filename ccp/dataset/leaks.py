@@ -15,6 +15,7 @@ from ccp.dataset.schema import ATTRIBUTE, CONTEXT
 
 # Below this many rows, chance makes a column look tied to the rating.
 ENOUGH_ROWS = 20
+ROWS_TO_TELL = 10_000
 # Correlations with the rating. Those of sub-ratings are near 0.7; an emotion reaches 0.45.
 ON_THE_SCALE, IN_ANY_FORM = 0.5, 0.6
 # An estimate is clear when it is this many standard errors from 0.
@@ -38,6 +39,8 @@ def _is_part_of_the_rating(profile: Profile, ratings: Ratings) -> bool:
     # A few words, such as sun and rain, may really decide the rating; no leak looks like that.
     if not (is_yes_or_no or profile.numbers or len(profile.values) > 3):
         return False
+    if _is_plainly_unrelated(profile, ratings):
+        return False
     known = ~np.isnan(ratings.rating + profile.row_numbers if profile.numbers else ratings.rating)
     rows = ((profile.codes > 0) & known).nonzero()[0]
     codes, rating = profile.codes[rows], ratings.rating[rows]
@@ -57,6 +60,18 @@ def _is_part_of_the_rating(profile: Profile, ratings: Ratings) -> bool:
         return False
     echo = _echo(guess, rating, ratings.user.codes[rows], ratings.item.codes[rows])
     return bool(is_on_the_scale and not is_named if echo is None else echo > 0.5)
+
+
+def _is_plainly_unrelated(profile: Profile, ratings: Ratings) -> bool:
+    """Some rows of a large table are enough to clear most columns."""
+    step = len(ratings.rating) // ROWS_TO_TELL
+    if step < 2 or len(profile.values) > ROWS_TO_TELL / 50:
+        return False
+    codes, rating = profile.codes[::step], ratings.rating[::step]
+    known = (codes > 0) & ~np.isnan(rating)
+    if known.sum() < ROWS_TO_TELL / 5 or not np.ptp(rating[known]):
+        return False
+    return _best_guess(codes[known], codes[known] * 0.0, rating[known])[1] < ON_THE_SCALE / 2
 
 
 def _best_guess(codes: Ints, number: Floats, rating: Floats) -> tuple[Floats, float]:

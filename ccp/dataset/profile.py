@@ -21,7 +21,7 @@ ENOUGH_CLASHES = 3
 # A column may clash this share of what chance gives, through typos, and still be fixed.
 TYPOS = 0.03
 # In a larger table, the rows of some owners tell as much as those of all.
-ROWS_TO_TELL = 200_000
+ROWS_TO_TELL, FIRST_ROWS = 200_000, 5000
 FEW_BANDS, MOST_BANDS, RATINGS_FOR_MOST = 5, 8, 5000
 
 FEW_VALUES = 8
@@ -114,15 +114,21 @@ class Profile:
     def is_fixed(self, owner: Ints, changes: float = TYPOS) -> bool | None:
         """Whether each owner has one value, but for a few. None if the table cannot tell."""
         every = self.codes
+        # Most columns of a large table show in their first rows that they vary.
+        if len(owner) > 10 * FIRST_ROWS:
+            known = every[:FIRST_ROWS] > 0
+            codes, owners = every[:FIRST_ROWS][known], owner[:FIRST_ROWS][known]
+            if known.any() and clashes(codes, owners) > max(
+                FIRST_ROWS / 50, 10 * changes * _by_chance(codes, owners)
+            ):
+                return False
         if (step := min(len(owner) // ROWS_TO_TELL, int(owner.max()) // 1000)) > 1:
             some = (np.arange(owner.max() + 1) % step == 0)[owner].nonzero()[0]
             every, owner = every[some], owner[some]
         codes, owners = every[every > 0], owner[every > 0]
         if not len(codes):
             return None
-        counts = np.bincount(owners)
-        repeats = len(owners) - np.count_nonzero(counts)
-        by_chance = repeats * (1 - ((np.bincount(codes) / len(codes)) ** 2).sum())
+        by_chance = _by_chance(codes, owners)
         if clashes(codes, owners) > changes * by_chance:
             return False
         if by_chance >= ENOUGH_CLASHES:
@@ -157,6 +163,12 @@ class Profile:
     def _quantity(self, value: str) -> Decimal | None:
         time = timestamps.read(value, self.date_orders[0]) if self.date_orders else None
         return Decimal(time[0].year) if time else amount(value)
+
+
+def _by_chance(codes: Ints, owner: Ints) -> float:
+    """How many clashes there would be if the owner had no say in the value."""
+    repeats = len(owner) - np.count_nonzero(np.bincount(owner))
+    return float(repeats * (1 - ((np.bincount(codes) / len(codes)) ** 2).sum()))
 
 
 def clashes(codes: Ints, owner: Ints) -> int:

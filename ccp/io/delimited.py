@@ -15,7 +15,7 @@ import polars as pl
 from ccp.arrays import Ints, ints
 from ccp.errors import TableError
 from ccp.io import files, header
-from ccp.io.frames import encode
+from ccp.io.frames import coded, encode
 from ccp.io.numbers import with_plain_numbers
 from ccp.io.table import Column, Table, refuse_too_wide
 
@@ -33,7 +33,9 @@ def read(text: str, name: str, options: header.Options) -> Table:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     sample = _sample(text)
-    separator = max(SEPARATORS, key=lambda s: _fit(sample, s, options))
+    separator = max(
+        (s for s in SEPARATORS if s in sample or s == ","), key=lambda s: _fit(sample, s, options)
+    )
     text, separator = _one_character(text, separator)
     if '"' in text:
         text = _without_padding(_with_doubled_quotes(text, separator), separator)
@@ -127,9 +129,9 @@ def _parse(text: str, separator: str, width: int, skipped: int) -> pl.DataFrame:
     for _ in range(skipped):
         start = text.find("\n", start) + 1 or len(text)
     # A header of our own sets the width, whatever the first row of data holds.
-    first = separator.join(f"c{place}" for place in range(width))
-    data = b"\n".join([first.encode(), text[start:].encode()])
-    return pl.read_csv(data, separator=separator, infer_schema=False)
+    names = [f"c{place}" for place in range(width)]
+    data = b"\n".join([separator.join(names).encode(), text[start:].encode()])
+    return coded(pl.scan_csv(data, separator=separator, infer_schema=False), names)
 
 
 def _mended(text: str, separator: str, width: int, skipped: int, name: str) -> str:

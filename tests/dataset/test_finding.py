@@ -5,6 +5,7 @@ import shlex
 import polars as pl
 import pytest
 from polars import col
+from surveying import surveyed
 from synthetic import table
 
 import ccp
@@ -14,10 +15,6 @@ BASE = table(600, users=30, items=24, effect=lambda t: t["item"] % 2).select(
 )
 ROW = pl.int_range(pl.len())
 BASKET = col("user") * 10 + ROW % 4
-
-
-def roles_of(ratings, **options):
-    return ccp.mine(ratings, max_links=0, **options).settings.roles
 
 
 def test_a_shops_log():
@@ -43,8 +40,12 @@ def test_a_shops_log():
 
 def test_weight_is_a_count_unless_it_is_the_items():
     plays = BASE.select(userID="user", artistID="item", weight=ROW % 50 + 1)
-    assert roles_of(plays) == {"user": "userID", "item": "artistID", "count": "weight"}
-    assert "count" not in roles_of(plays.with_columns(weight=col("artistID") * 3))
+    assert surveyed(plays).settings.roles == {
+        "user": "userID",
+        "item": "artistID",
+        "count": "weight",
+    }
+    assert "count" not in surveyed(plays.with_columns(weight=col("artistID") * 3)).settings.roles
 
 
 @pytest.mark.parametrize(
@@ -82,7 +83,7 @@ def test_one_persons_export():
         Year=ROW % 30 + 1990,
         Rating="rating",
     )
-    report = ccp.mine_report(export)
+    report = ccp.mine_report(export, purpose="ratings")
     assert (report.ratings, report.users, report.items) == (40, 1, 40)
     model = ccp.Model(ccp.parse(ccp.dumps(report.rules)), export)
     assert model.predict({"user": "me", "item": "Film 3"}).ratings_used == 40

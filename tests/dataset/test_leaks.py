@@ -4,8 +4,9 @@ import numpy as np
 import polars as pl
 import pytest
 from polars import col
+from surveying import surveyed
 
-import ccp
+from ccp.dataset import leaks, profile
 
 rng = np.random.default_rng(0)
 ROWS = 1200
@@ -16,10 +17,18 @@ NOISE, CAUSE = rng.normal(0, 0.7, ROWS), rng.integers(1, 6, ROWS)
 RATING = col("rating")
 
 
+@pytest.fixture(autouse=True, params=["small", "large"])
+def size(request, monkeypatch):
+    """A large table is first judged by some of its rows."""
+    if request.param == "large":
+        monkeypatch.setattr(leaks, "ROWS_TO_TELL", 400)
+        monkeypatch.setattr(profile, "FIRST_ROWS", 119)
+
+
 def role_of(values, name="x", effect=0):
     rating = (LIKING + effect).round().clip(1, 5)
     ratings = pl.DataFrame({"user": USER, "item": ITEM, "rating": rating})
-    report = ccp.mine_report(ratings.with_columns(**{name: values}), purpose="ratings")
+    report = surveyed(ratings.with_columns(**{name: values}))
     return (
         report.columns[0].detail
         if report.columns[0].role == "set aside"

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from polars import col
+from surveying import surveyed
 from synthetic import table
 
 import ccp
@@ -98,7 +99,7 @@ def scores(rules, *queries, **tables):
     ],
 )
 def test_role(name, values, role, detail):
-    assert report_of(**{name: values}).columns[1][:3] == (name, role, detail)
+    assert surveyed(BASE.with_columns(**{name: values})).columns[1][:3] == (name, role, detail)
 
 
 def test_flags_settle_doubts():

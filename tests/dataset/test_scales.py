@@ -42,11 +42,11 @@ def test_a_code_stops_the_run_with_a_question(counts, codes):
 def test_either_answer_is_declared_and_holds_for_later_tables(cli):
     rated(STARS | {-1: 30}).write_csv("t.csv")
     for answer, scale, unrated in ("-1", (1, 5), 30), ("none", (-1, 5), 0):
-        rules = ccp.parse(cli(f"mine t.csv --unrated {answer}").out)
+        rules = ccp.parse(cli(f"mine t.csv --for ratings --unrated {answer}").out)
         history = ccp.Model(rules, "t.csv").dataset.history
         assert (rules.settings.scale, np.isnan(history.rating).sum()) == (scale, unrated)
         assert history.size == 160
-        assert ccp.mine("t.csv", keep=rules).settings.scale == scale
+        assert ccp.mine("t.csv", keep=rules, purpose="ratings").settings.scale == scale
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,9 @@ def test_doubled_rows_are_counted_and_change_no_rule(monkeypatch, rows_to_tell):
 
 
 def test_real_repeats_count_each_time():
-    report = ccp.mine_report(table(600, users=5, items=5).select("user", "item", "rating"))
+    report = ccp.mine_report(
+        table(600, users=5, items=5).select("user", "item", "rating"), purpose="ratings"
+    )
     assert (report.ratings, report.notes) == (600, [])
 
 
@@ -91,7 +93,7 @@ def test_real_repeats_count_each_time():
 def test_a_stray_among_dates_is_unknown(stray, notes):
     times = (ROW * 10**8 + 1_600_000_000_000).cast(str)
     ratings = table(200).with_columns(seen=pl.when(ROW == 0).then(pl.lit(stray)).otherwise(times))
-    report = ccp.mine_report(ratings)
+    report = ccp.mine_report(ratings, purpose="ratings")
     assert report.columns[-1][1:] == ("context", "a timestamp: daypart, day, season", 1)
     assert len(report.notes) == len(ccp.Model(report.rules, ratings).notes) == notes
     with pytest.raises(ccp.TableError, match="is not a date"):

@@ -5,6 +5,7 @@ import json
 import polars as pl
 import pytest
 from polars import col
+from surveying import surveyed
 from synthetic import table
 
 import ccp
@@ -64,7 +65,7 @@ def test_recbole_sequences_in_a_side_table():
     ids=["people", "towns", "decimal commas"],
 )
 def test_other_commas_part_nothing(cells):
-    assert mined(with_cells("maker", cells * 2)).settings.separator is None
+    assert surveyed(with_cells("maker", cells * 2)).settings.separator is None
 
 
 def test_a_flag_settles_it(cli):
@@ -85,7 +86,7 @@ def test_flags_are_one_attribute(prefix, name):
 
 def test_separate_questions_stay_apart():
     flags = {name: col("item") // 2**n % 2 for n, name in enumerate(["wifi", "bar", "pets"])}
-    assert mined(BASE.with_columns(**flags)).settings.attributes == ("wifi", "bar", "pets")
+    assert surveyed(BASE.with_columns(**flags)).settings.attributes == ("wifi", "bar", "pets")
 
 
 def test_na_among_codes_is_a_value_and_elsewhere_is_not():

@@ -19,7 +19,7 @@ FRAME = table(300, effect=lambda t: (t["mood"] == "sad") * 1.0 + (t["genre"] == 
 )
 CLEAN = FRAME.write_csv()
 HEAD, BODY = CLEAN.split("\n", 1)
-EXPECTED = ccp.mine(FRAME)
+EXPECTED, FOR_RATINGS = ccp.mine(FRAME), ccp.mine(FRAME, purpose="ratings")
 
 
 def saved(writer):
@@ -100,7 +100,7 @@ VARIANTS = {
 
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_variant_gives_the_clean_rules(write, variant):
-    assert ccp.mine(write("table", VARIANTS[variant])) == EXPECTED
+    assert ccp.mine(write("table", VARIANTS[variant]), purpose="ratings") == FOR_RATINGS
 
 
 @pytest.mark.parametrize(

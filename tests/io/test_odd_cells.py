@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ccp
+from ccp.dataset.times import Times
 from ccp.io import delimited, jsontext, parquet
 from ccp.io.header import Options
 from ccp.io.reader import read_table
@@ -101,6 +102,31 @@ def test_parquet_times_with_an_offset_stay_on_the_writers_clock(folder, capfd, m
 def test_an_id_with_a_point_is_given_back_as_written(write):
     model = ccp.Model(ccp.parse("mean 3"), items=write("t.csv", "item\n1.10\n"))
     assert [entry.item for entry in model.recommend({})] == ["1.10"]
+
+
+@pytest.mark.parametrize(
+    ("values", "kind", "spelled"),
+    [
+        ([2.5, float("nan"), None], pl.Float32, ["2.5", "NaN", ""]),
+        ([None] * 3, pl.Int8, [""] * 3),
+        ([None] * 3, pl.String, [""] * 3),
+        ([True, None, False], pl.Boolean, ["true", "", "false"]),
+        (["b", None, "a"], pl.Categorical, ["b", "", "a"]),
+        (["b", None, "b"], pl.Enum(["c", "b"]), ["b", "", "b"]),
+        ([1, None, 1], pl.Decimal(5, 1), ["1.0", "", "1.0"]),
+        ([date(2024, 3, 5), None, None], pl.Date, ["2024-03-05", "", ""]),
+    ],
+)
+def test_every_type_of_column(values, kind, spelled):
+    assert cells(read_table(pl.DataFrame({"x": pl.Series(values, dtype=kind)})), "x") == spelled
+
+
+def test_a_frames_own_times_are_those_of_its_text():
+    times = pl.Series([datetime(1960, 1, 1, 0, 0, 0, 5), None, datetime(2024, 7, 1, 23, 30)])
+    column = read_table(pl.DataFrame({"x": times.dt.replace_time_zone("Asia/Tokyo")})).columns["x"]
+    given, read = (Times.read(c, "ymd").seconds for c in (column, column._replace(readings=None)))
+    assert "ymd" in column.readings
+    assert given == pytest.approx(read, nan_ok=True, rel=0)
 
 
 def test_binary_ids(folder):
