@@ -109,16 +109,19 @@ def weighted(rules, query):
         for member in side
     }
 
-    def score(row):
-        return sum(
-            float(rule.shift or 0)
-            + sum(
-                worth(p, row["item"]) * float(1 if p.strength is None else p.strength)
-                for p in rule.preferences
-            )
-            for rule in usable
-            if applies(rule, row)
+    def value(rule, row):
+        strengths = [float(1 if p.strength is None else p.strength) for p in rule.preferences]
+        worths = [worth(p, row["item"]) for p in rule.preferences]
+        return applies(rule, row) * (float(rule.shift or 0) + float(np.dot(worths, strengths)))
+
+    def residual(past):
+        """All these rules are hand-written."""
+        values = [(rule, value(rule, past)) for rule in usable]
+        expected = mean + sum(
+            v for rule, v in values if not (past["rating"] == 1 and v < 0 and rule.conditions)
         )
+        within = np.clip(expected, 1, 5)
+        return past["rating"] - mean - (within - mean) * max(1 - abs(expected - within) / 4, 0)
 
     def spread_of_themes(row):
         return [
@@ -137,11 +140,11 @@ def weighted(rules, query):
         return shared + np.dot(spread_of_themes(a), spread_of_themes(b))
 
     mean = global_mean(settings, history)
-    rating = mean + score(query)
+    rating = mean + sum(value(rule, query) for rule in usable)
     if history:
         among = np.array([[covariance(a, b) for a in history] for b in history]) + 0.75**2 * np.eye(
             len(history)
         )
         weights = np.linalg.solve(among, [covariance(query, past) for past in history])
-        rating += weights @ [past["rating"] - mean - score(past) for past in history]
+        rating += weights @ list(map(residual, history))
     return np.clip(rating, *settings.scale) if settings.scale else rating

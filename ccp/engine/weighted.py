@@ -18,7 +18,8 @@ from ccp.engine.prior import Prior
 from ccp.engine.scorer import Scorer
 from ccp.engine.tastes import Tastes
 from ccp.engine.themes import Themes
-from ccp.rules.settings import WEIGHTED
+from ccp.engine.written import Written
+from ccp.rules.settings import DEFAULT_SCALE, WEIGHTED
 from ccp.rules.statements import Rule
 
 
@@ -28,13 +29,19 @@ class Weighted:
     def __init__(self, rules: Sequence[Rule], schema: Schema) -> None:
         self.schema = schema
         self.scorer = Scorer(rules, schema, use=schema.settings.use or "both")
+        self.written = Written(self.scorer, schema)
         self.prior = lru_cache(maxsize=4)(partial(Prior, schema, Themes(rules, schema)))
 
-    def shared_figures(self, table: TableSummary | None) -> tuple[float | None, float]:
-        """The table's mean and span, as far as declarations do not stand in for them."""
+    def shared_figures(
+        self, table: TableSummary | None
+    ) -> tuple[float | None, float, tuple[float, float]]:
+        """The table's mean, span and ends, as far as declarations do not stand in for them."""
         settings = self.schema.settings
-        span = table.high - table.low if table and not settings.scale else 0
-        return table.mean if table and settings.mean is None else None, span or settings.span
+        mean = table.mean if table and settings.mean is None else None
+        if settings.scale or not table:
+            return mean, settings.span, settings.scale or DEFAULT_SCALE
+        ends = min(table.low, DEFAULT_SCALE[0]), max(table.high, DEFAULT_SCALE[1])
+        return mean, table.high - table.low or settings.span, ends
 
     def fit(self, history: Rows, table: TableSummary | None) -> WeightedFit:
         return WeightedFit(self, history.rated(), table)
@@ -44,12 +51,13 @@ class WeightedFit:
     def __init__(self, method: Weighted, history: Rows, table: TableSummary | None) -> None:
         schema, self._scorer = method.schema, method.scorer
         self._scale = schema.settings.scale
-        table_mean, span = method.shared_figures(table)
+        table_mean, span, ends = method.shared_figures(table)
         self._mean, self._mean_basis = global_means(
             history, schema.settings, None if table_mean is None else table
         )
         self._past_scores = self._scorer.score(history)[0]
-        residual = history.rating - self._mean[history.user] - self._past_scores
+        expected = self._mean[history.user] + self._past_scores
+        residual = history.rating - expected + method.written.disregarded(history, expected, ends)
         self._tastes = Tastes(history, residual, schema, method.prior(span), self._scorer.by_user)
 
     def estimate(self, queries: Rows, user: Ints) -> Estimates:

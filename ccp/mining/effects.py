@@ -34,6 +34,7 @@ class Effects:
     """General effects of every dimension, each user's level and tastes, and added cells."""
 
     def __init__(self, sample: Sample, variances: Variances) -> None:
+        self.tolerance = TOLERANCE
         self.sample, rows = sample, sample.rows
         self.variances = variances = _without_idle_tastes(sample, variances)
         self._first = _firsts(sample.dimensions, 1)
@@ -108,7 +109,9 @@ class Effects:
         rating = self.sample.rows.rating - self._themes - self._settled_by_row()
         design = Design(self._blocks, len(rating), len(self.values))
         ridge = self.variances.noise / np.maximum(self._prior, 1e-12)
-        self.values = solve(design, ridge, design.rmatvec(rating), TOLERANCE, start=self.values)
+        self.values = solve(
+            design, ridge, design.rmatvec(rating), self.tolerance, start=self.values
+        )
         self.residual = rating - design.matvec(self.values)
 
     def _settled_by_row(self) -> Floats | float:
@@ -160,7 +163,7 @@ class Effects:
         That is each level's posterior variance, had one of its raters not been seen.
         """
         rows, variances = self.sample.rows, self.variances
-        stray = variances.noise + variances.user + sum(variances.personal.values())
+        stray = variances.stray
         unexplained = variances.user / len(rows.users) + stray / rows.size
         # A user who rates an item again says little that is new about it.
         pairs = rows.take(combine([rows.user, rows.item], rows.size)[0])

@@ -8,9 +8,10 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from ccp.errors import counted
+from ccp.language.stamps import stamped
 from ccp.mining.general import Found
 from ccp.mining.miner import Mined
-from ccp.mining.provenance import is_blank, stamped
+from ccp.mining.provenance import is_blank
 from ccp.rules.ruleset import RuleSet, by_key
 from ccp.rules.settings import CUMULATIVE, RANKING, REORDER, Settings, declare
 from ccp.rules.statements import Rule, Section, Statement

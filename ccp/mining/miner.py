@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
 from decimal import Decimal
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,14 +12,16 @@ import numpy as np
 from ccp.dataset.dataset import Dataset
 from ccp.dataset.rows import Rows
 from ccp.engine.scorer import Scorer
-from ccp.mining import general, individual, interactions, paper_form, variances
+from ccp.mining import claims, general, individual, interactions, paper_form, variances
 from ccp.mining.effects import Effects
 from ccp.mining.general import Found
 from ccp.mining.keeping import Kept
+from ccp.mining.rejected import Rejected
 from ccp.mining.sample import Sample
+from ccp.mining.scopes import Scopes
 from ccp.mining.themes import theme_rules
 from ccp.mining.tiers import rounded
-from ccp.rules.settings import Settings
+from ccp.rules.settings import REORDER, WEIGHTED, Settings
 from ccp.rules.statements import Rule
 from ccp.rules.values import exact
 
@@ -38,55 +41,52 @@ def mine_rows(
     users: Collection[str] | None,
     progress: Callable[[str], object],
 ) -> Mined:
-    """Mine what the `kept` rules leave unexplained. `users` limits the individual rules."""
-    mined = _mine(rows, dataset, kept, most, users, progress)
-    return mined._replace(
-        general=[found for found in mined.general if found.rule not in kept.rejected],
-        individual=[found for found in mined.individual if found.rule not in kept.rejected],
-    )
-
-
-def _mine(
-    rows: Rows,
-    dataset: Dataset,
-    kept: Kept,
-    most: int | None,
-    users: Collection[str] | None,
-    progress: Callable[[str], object],
-) -> Mined:
+    """Mine all that the `kept` rules do not speak of. `users` limits the individual rules."""
     schema, settings = dataset.schema, dataset.schema.settings
+    written, trusted = claims.claims_of(kept.rules if settings.method == WEIGHTED else (), schema)
     unexplained = rows.rating
-    if kept.rules and settings.method == "weighted":
-        unexplained = unexplained - Scorer(kept.rules, schema).score(rows)[0].round(9)
+    if trusted:
+        unexplained = unexplained - Scorer(trusted, schema).score(rows)[0].round(9)
     sample = Sample.of(rows._replace(rating=unexplained + 0.0), schema)
     if not sample.unit:
         constant = exact(round(sample.centre, 9))
         return Mined(_with_mean(settings, constant), _shift(settings, constant, rows), [])
     progress("Learning what matters")
-    learned = variances.learn(sample)
+    cells = claims.Cells(written, sample, schema)
+    learned = variances.learn(cells.unclaimed())
     progress("Fitting the effects")
     effects = Effects(sample, learned)
+    cells.add_to(effects)
     themes = []
-    if settings.method == "weighted":
+    if settings.method == WEIGHTED:
         progress("Looking for themes")
         themes = theme_rules(effects, dataset.titles)
     progress("Searching for conditions")
     found = interactions.search(effects)
     progress("Writing rules")
     wanted = np.array([users is None or user in users for user in sample.rows.users])
-    if settings.method == "reorder":
+    admitted = partial(_admitted, kept.rejected, Scopes(kept.rules))
+    if settings.method == REORDER:
         settings = _with_mean(settings, rounded(sample.centre, sample.unit, 1))
-        return Mined(settings, *paper_form.paper_rules(effects, found, wanted, most))
+        for_all, for_each = paper_form.paper_rules(effects, found, wanted, most)
+        return Mined(settings, admitted(for_all), admitted(for_each))
     # A declared mean that the ratings do not bear out takes up one of the rules.
     room = most if most is None or settings.mean is None else max(most - 1, 0)
     shared = general.general_rules(effects, found, schema, room)
     mean = rounded(shared.mean, sample.unit)
-    themes = themes[: None if room is None else room - len(shared.rules)]
+    shift = _shift(settings, mean, rows) if most != 0 else []
     return Mined(
         _with_spreads(_with_mean(settings, mean), effects, shared.lost),
-        shared.rules + themes + (_shift(settings, mean, rows) if most != 0 else []),
-        individual.individual_rules(effects, found, wanted),
+        admitted([*[*shared.rules, *themes][:room], *shift]),
+        admitted(individual.individual_rules(effects, found, wanted)),
+        cells.disagreements(effects),
     )
+
+
+def _admitted(rejected: Rejected, written: Scopes, rules: list[Found]) -> list[Found]:
+    """Without what the file's owner has commented out or contradicted."""
+    trimmed = ((f, written.without_undoing(f.rule)) for f in rules if f.rule not in rejected)
+    return [found._replace(rule=rule) for found, rule in trimmed if rule]
 
 
 def _with_spreads(settings: Settings, effects: Effects, lost: float) -> Settings:
@@ -111,6 +111,6 @@ def _with_mean(settings: Settings, mean: Decimal) -> Settings:
 
 def _shift(settings: Settings, mean: Decimal, rows: Rows) -> list[Found]:
     """The gap between a declared mean and the mined one, as a rule."""
-    if settings.mean is None or settings.method == "reorder" or mean == exact(settings.mean):
+    if settings.mean is None or settings.method == REORDER or mean == exact(settings.mean):
         return []
     return [Found(Rule(shift=mean - exact(settings.mean)), rows.size)]

@@ -1,44 +1,17 @@
-"""Tells mined lines from hand-written ones, so that mining again loses nobody's work.
-
-A mined line ends in a checksum of what it says. Any edit breaks the checksum, and the line is
-hand-written from then on. Layout and spelling, which `fmt` changes, do not count.
-"""
+"""The hand-written lines of a file, so that mining again loses nobody's work."""
 
 from __future__ import annotations
 
-import re
 from pathlib import Path
-from typing import TypeVar
-from zlib import crc32
 
 from attrs import evolve
 
 from ccp.errors import CcpError, FileError, counted
 from ccp.io import files
 from ccp.language.parser import load
-from ccp.language.printer import one_line
+from ccp.language.stamps import is_mined as is_mined
 from ccp.rules.ruleset import RuleSet
 from ccp.rules.statements import Section, Statement
-
-S = TypeVar("S", bound=Statement)
-
-_STAMP = re.compile(r"(.*?) ?\[mined [0-9a-f]{5}\]")
-
-
-def stamped(statement: S, remark: str = "") -> S:
-    return evolve(statement, comment=_comment(statement, remark))
-
-
-def _comment(statement: Statement, remark: str) -> str:
-    said = f"{getattr(statement, 'user', None)}\n{one_line(statement)}\n{remark}"
-    return f" {remark} [mined {crc32(said.encode()) >> 12:05x}]".replace("  [", " [")
-
-
-def is_mined(statement: Statement) -> bool:
-    found = _STAMP.fullmatch((statement.comment or "").strip())
-    if not found or statement.origin.inner_comments:
-        return False
-    return _comment(statement, found[1]).strip() == found[0]
 
 
 def is_blank(statement: Statement) -> bool:

@@ -10,7 +10,8 @@ from math import hypot
 from attrs import evolve
 
 from ccp.language.parser import parse_leniently
-from ccp.rules.selectors import Member, Members, Range
+from ccp.mining.overlap import overlap
+from ccp.rules.selectors import Member
 from ccp.rules.statements import Rule, Section, Statement
 from ccp.rules.values import fold
 
@@ -26,7 +27,7 @@ class Rejected:
 
     def __init__(self, lines: Iterable[Statement]) -> None:
         self._by_subject: defaultdict[object, list[Rule]] = defaultdict(list)
-        for rule in _commented_out(lines):
+        for rule in _unwanted(lines):
             self._by_subject[_subject(rule)].append(rule)
 
     def __bool__(self) -> bool:
@@ -36,12 +37,15 @@ class Rejected:
         return any(_repeats(rule, other) for other in self._by_subject.get(_subject(rule), ()))
 
 
-def _commented_out(lines: Iterable[Statement]) -> Iterator[Rule]:
+def _unwanted(lines: Iterable[Statement]) -> Iterator[Rule]:
     section = Section()
     comments: list[str] = []
     for line in lines:
         if isinstance(line, Section):
             section = line
+        # To mine a written theme again would double it.
+        if isinstance(line, Rule) and any(p.deviation for p in line.preferences):
+            yield line
         if type(line) is not Statement or line.comment is None:
             comments = []
             continue
@@ -68,13 +72,13 @@ def _subject(rule: Rule) -> object:
 def _repeats(rule: Rule, other: Rule) -> bool:
     """For two rules of one subject."""
     needed = {fold(condition.name): condition.members for condition in other.conditions}
-    if not all(_overlap(c.members, needed[fold(c.name)]) for c in rule.conditions):
+    if not all(overlap(c.members, needed[fold(c.name)]) for c in rule.conditions):
         return False
     if not rule.preferences:
         return True
     if rule.preferences[0].deviation is None:
         return any(
-            fold(name) == fold(other_name) and _overlap(members, other_members)
+            fold(name) == fold(other_name) and overlap(members, other_members)
             for name, members in rule.on_items()
             for other_name, other_members in other.on_items()
         )
@@ -91,14 +95,3 @@ def _levels(theme: Rule) -> dict[Member, float]:
         for _, members in preference.parts(side)
         for member in members
     }
-
-
-def _overlap(some: Members, others: Members) -> bool:
-    ranges = [member for member in others if isinstance(member, Range)]
-    return not set(some).isdisjoint(others) or any(
-        _starts_in(a, b) or _starts_in(b, a) for a in some if isinstance(a, Range) for b in ranges
-    )
-
-
-def _starts_in(inner: Range, outer: Range) -> bool:
-    return outer.low is None if inner.low is None else inner.low in outer

@@ -43,6 +43,11 @@ class Variances(NamedTuple):
     general: dict[Dimension, float]
     personal: dict[Dimension, float]
 
+    @property
+    def stray(self) -> float:
+        """The variance of a rating around the general effects."""
+        return self.noise + self.user + sum(self.personal.values())
+
 
 def learn(sample: Sample) -> Variances:
     general = _centres(sample, sample.dimensions, GENERAL_SHARES)

@@ -12,9 +12,9 @@ import ccp
 def test_kept_rules_are_not_mined_again():
     ratings = table(10_000, effect=lambda t: (t["genre"] == "a") * 1.0)
     kept = ccp.parse("genre=a ≻ others by 0.95")
-    assert [rule for rule in ccp.mine(ratings, keep=kept).rules if rule.preferences] == [
-        *kept.rules
-    ]
+    assert [
+        rule for rule in ccp.mine(ratings, keep=kept, purpose="ratings").rules if rule.preferences
+    ] == [*kept.rules]
 
 
 HOUSE = "# ours\nmean 3\nmood  in <sad>  |  genre=comedy over genre=war # why\n"
@@ -94,20 +94,24 @@ def commented_out(text, rule, mark="# "):
 
 
 def test_a_commented_out_rule_stays_out(folder):
-    text = ccp.dumps(ccp.mine("ratings.csv"))
+    text = ccp.dumps(ccp.mine("ratings.csv", purpose="ratings"))
     rules = ccp.parse(text).rules
     of_each_kind = {(bool(r.user), bool(r.shift)): r for r in rules}.values()
     for rule, mark in zip(of_each_kind, ["# ", "#", "## "], strict=True):
         again = commented_out(text, rule, mark)
         for _ in range(2):
-            again = ccp.dumps(ccp.mine("ratings.csv", keep=ccp.parse(again)), as_typed=True)
+            again = ccp.dumps(
+                ccp.mine("ratings.csv", keep=ccp.parse(again), purpose="ratings"), as_typed=True
+            )
             assert set(ccp.parse(again).rules) == set(rules) - {rule}
 
 
 def test_a_commented_out_list_of_several_lines_stays_out_with_new_ratings():
     ratings = table(5000, effect=lambda t: np.cos(t["item"]) * 0.6)
-    text = ccp.dumps(ccp.mine(ratings[:4000]))
+    text = ccp.dumps(ccp.mine(ratings[:4000], purpose="ratings"))
     (rule,) = [r for r in ccp.parse(text).rules if r.is_long]
     assert "\n" in rule.origin.text
-    again = ccp.mine(ratings, keep=ccp.parse("# too long\n" + commented_out(text, rule)))
+    again = ccp.mine(
+        ratings, keep=ccp.parse("# too long\n" + commented_out(text, rule)), purpose="ratings"
+    )
     assert not any(r.is_long for r in again.rules)
