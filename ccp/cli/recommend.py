@@ -82,7 +82,7 @@ def _on_baselines(found: Lists) -> list[str]:
     entries = (entry for one in found.lists for entry in one if not entry.lift)
     baselines = [e.prediction.baseline for e in entries if e.prediction and e.prediction.baseline]
     return (
-        [f"{len(baselines)} of these ratings are a baseline: {baselines[0]}"] if baselines else []
+        [f"{baselines[0]} is a baseline for {len(baselines)} of these ratings"] if baselines else []
     )
 
 

@@ -8,7 +8,7 @@ import pytest
 from synthetic import table
 
 import ccp
-from ccp.mining.ranking import lifts, links, trial
+from ccp.mining.ranking import lifts, links, matrices, slim, trial
 
 GENRES = ["news", "jazz", "rock", "talk", "kids", "sport"]
 ITEMS = 120
@@ -127,12 +127,12 @@ def test_row_order_changes_no_byte(kind):
 
 
 def test_blocks_change_nothing_and_samples_little(rich, mined, monkeypatch):
-    monkeypatch.setattr(links, "PAIRS_AT_ONCE", 5000)
+    monkeypatch.setattr(matrices, "PAIRS_AT_ONCE", 5000)
     assert through_text(rich) == mined
     for module, name, value in [
         (links, "MOST_ROWS", 3000),
-        (links, "MOST_DENSE", 20),
-        (links, "LONGEST_STRETCH", 8),
+        (slim, "MOST_DENSE", 20),
+        (slim, "LONGEST_STRETCH", 8),
         (lifts, "MOST_ROWS", 3000),
         (trial, "MOST_ITEMS", 80),
         (trial, "MOST_HELD", 300),

@@ -17,8 +17,9 @@ LEAST_VARIANCE = 0.05
 class Blend(NamedTuple):
     """lift = links + popularity × (ln count + context × lifts) + loyalty × lifts + repeats × own
 
-    `following` is the share of links that come from order, and `rarity` and `novelty` favour those
-    from and to rare items. `decay` ages popularity; `sharpness` is a power of the carryovers.
+    `following` is the share of links that come from order, and `next` the share of those that come
+    from what was chosen right after. `rarity` and `novelty` favour links from and to rare items.
+    `decay` ages popularity, and `sharpness` is a power of the carryovers.
     The defaults hold where held-out rows say little.
     """
 
@@ -26,6 +27,7 @@ class Blend(NamedTuple):
     repeats: float = 0.3
     recency: float = 0.5
     following: float = 0.5
+    next: float = 0.15
     rarity: float = 0.15
     novelty: float = 0.0
     decay: float = 2.0
@@ -35,10 +37,11 @@ class Blend(NamedTuple):
 
 
 _CANDIDATES: dict[str, list[float]] = {
-    "popularity": [0.0003, 0.001, 0.0025, 0.005, 0.01, 0.02, 0.05, 0.15],
+    "popularity": [0.0003, 0.001, 0.0025, 0.005, 0.01, 0.02, 0.05, 0.12, 0.3],
     "repeats": [0.01, 0.03, 0.1, 0.3, 1, 3],
-    "recency": [0, 0.25, 0.5, 0.8, 1.2],
+    "recency": [0, 0.25, 0.5, 0.8, 1.2, 2],
     "following": [0, 0.25, 0.5, 0.75, 1],
+    "next": [0, 0.15, 0.4, 0.7, 1],
     "rarity": [-0.15, 0, 0.15, 0.3, 0.45],
     "novelty": [-0.3, -0.15, 0, 0.15, 0.3],
     "decay": [0, 1, 2, 4, 8, 16],

@@ -11,7 +11,8 @@ from ccp.mining.ranking import writing
 from ccp.mining.ranking.blend import Blend, best_blend
 from ccp.mining.ranking.choices import Choices
 from ccp.mining.ranking.lifts import context_lifts, loyalties
-from ccp.mining.ranking.links import Links, strongest
+from ccp.mining.ranking.links import Links
+from ccp.mining.ranking.matrices import strongest
 from ccp.mining.ranking.owner import Owner
 from ccp.mining.ranking.popularity import Popularity
 from ccp.mining.ranking.repeats import carryovers, has_repeats

@@ -13,7 +13,8 @@ from ccp.engine.past import places_from_latest, row_weights
 from ccp.mining.ranking.blend import Blend
 from ccp.mining.ranking.choices import Choices
 from ccp.mining.ranking.lifts import Lifted
-from ccp.mining.ranking.links import Links, Matrix
+from ccp.mining.ranking.links import Links
+from ccp.mining.ranking.matrices import Matrix
 from ccp.mining.ranking.popularity import Popularity
 from ccp.mining.sample import Dimension
 from ccp.rules.settings import Settings

@@ -13,7 +13,7 @@ import numpy as np
 from ccp.arrays import Floats, Ints
 from ccp.errors import counted, printable
 from ccp.mining.ranking.lifts import Lifted
-from ccp.mining.ranking.links import Matrix
+from ccp.mining.ranking.matrices import Matrix
 from ccp.mining.tiers import ladders
 from ccp.rules.selectors import OTHERS, Member, Selector
 from ccp.rules.statements import AFTER, Preference, Rule
