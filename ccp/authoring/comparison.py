@@ -17,8 +17,9 @@ from ccp.authoring.changes import (
     Change,
     kind_of,
 )
-from ccp.authoring.claims import claims, rule_changes
+from ccp.authoring.claims import claims
 from ccp.authoring.meaning import Meanings
+from ccp.authoring.pairing import rule_changes
 from ccp.dataset.schema import Schema
 from ccp.errors import listed
 from ccp.language.printer import member_text, one_line

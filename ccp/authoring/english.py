@@ -114,14 +114,13 @@ def _named(selectors: Iterable[Selector]) -> list[tuple[str, Members]]:
 
 
 def _strength(preference: Preference) -> str:
-    if preference.strength is None:
-        return ""
-    said = (
-        f", by {points_text(preference.strength)}{' a step' if len(preference.sides) > 2 else ''}"
-    )
-    if preference.deviation is None:
-        return said
-    return f"{said} on average, give or take {points_text(preference.deviation)}"
+    strength, deviation = preference.strength, preference.deviation
+    step = " a step" if len(preference.sides) > 2 else ""
+    if deviation is None:
+        return "" if strength is None else f", by {points_text(strength)}{step}"
+    if not strength:
+        return f", typically by {points_text(deviation)}{step} one way or the other"
+    return f", by {points_text(strength)}{step} on average, give or take {points_text(deviation)}"
 
 
 def _value(column: str, member: Member, labels: Labels) -> str:

@@ -21,7 +21,7 @@ def changes(old, new):
         ("g=a ≻ g=b ∧ h=a ≻ h=b", "h=a ≻ h=b\ng=a ≻ g=b"),
         ("rating +0.1\nrating +0.2\ng=a ≻ g=b by 1\ng=a ≻ g=b by 1", "rating +0.3\ng=a ≻ g=b by 2"),
         ("g=a ≻ g=b by ±1", "g=b ≻ g=a by ±1"),
-        ("g=a ≻ g=b ≻ g=c", "g=a ≻ others ≻ g=c"),
+        ("item=a ≻ item=b ≻ item=c", "item=a ≻ others ≻ item=c"),
         ("(a=1 ∧ b=2) ≻ others", "(b=2 ∧ a=1) ≻ others"),
         ("context a, b", "context B\ncontext a"),
         ("never g=a\nonly y∈<..$Hour>", "only y∈<..$hour>\n[ranking]\nnever g=a"),
@@ -59,6 +59,21 @@ def test_the_same_meaning_is_no_change(old, new):
             "[ranking]\nafter=a | item=b ≻ others",
             "[ranking]\nafter=a | item=c ≻ others",
             [("changed", "up: c (+1); down: b (-1)")],
+        ),
+        (
+            "g=a ≻ others by 3 ∧ g=b ≻ others by 1",
+            "g=a ≻ g=b ≻ others by 1",
+            [("changed", "down: a (-1)")],
+        ),
+        (
+            "g=a ≻ others by 3 ∧ g=b ≻ others by 1",
+            "g=a ≻ others by 6 ∧ g=b ≻ others by 2",
+            [("stronger", "was by 1")],
+        ),
+        (
+            "g∈<a,b> ≻ others",
+            "g=a ≻ others ∧ g=b ≻ others",
+            [("changed", "each value keeps its points, but an item with several of them may not")],
         ),
         ("never g∈<a,b>", "never g∈<b,c>", [("changed", "with c; without a")]),
         (

@@ -76,7 +76,7 @@ def test_every_kind_of_line_is_read_and_links_come_last():
         (
             "theme",
             "People differ in how far they prefer genre horror to romance, "
-            "by 0 on average, give or take 2.",
+            "typically by 2 one way or the other.",
         ),
         (
             "theme",
