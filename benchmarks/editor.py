@@ -40,15 +40,16 @@ def run(folder, text, flags):
     above, header, below = text.partition("[user ")
     opening = timed(editor.open, f"{above}\n{header}{below}")
     print(f"{len(text.splitlines()):,} lines; the first diagnostics take {opening:,.0f} ms")
-    waits = {"diagnostics": [], "completion": []}
+    waits = {"diagnostics": [], "completion": [], "colours": []}
     for place, key in enumerate(TYPED):
         at, after = (position(above + TYPED[:end]) for end in (place, place + 1))
         waits["diagnostics"].append(timed(editor.edit, {"start": at, "end": at}, key))
         waits["completion"].append(timed(editor.ask, "completion", position=after))
+        waits["colours"].append(timed(editor.ask, "semanticTokens/full"))
         time.sleep(PAUSE)
     for name, times in waits.items():
         print(f"{name} after a keystroke: median {median(times):.0f} ms, most {max(times):.0f} ms")
-    for method in "hover", "semanticTokens/full", "documentSymbol":
+    for method in "hover", "documentSymbol":
         print(f"{method}: {timed(editor.ask, method, position=at):,.0f} ms")
     editor.close()
 

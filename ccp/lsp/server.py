@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Mapping
+from copy import copy
 from importlib import metadata
 from typing import Any
 
@@ -21,6 +22,8 @@ from ccp.lsp.document import Document
 from ccp.lsp.tables import Tables, table_options
 
 MOST_SHOWN = 1000
+# Editors ask for all colours after each edit. Past this many lines, only those in view are given.
+MOST_COLOURED = 10_000
 
 
 class Server(LanguageServer):
@@ -146,14 +149,18 @@ def formatting(params: types.DocumentFormattingParams) -> list[types.TextEdit] |
 
 
 @server.feature(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)
-def outline(params: types.DocumentSymbolParams) -> list[types.DocumentSymbol]:
-    return views.outline(server.files[params.text_document.uri].document)
+async def outline(params: types.DocumentSymbolParams) -> list[types.DocumentSymbol]:
+    # A copy, since the next keystroke may change the document meanwhile.
+    document = copy(server.files[params.text_document.uri].document)
+    return await asyncio.to_thread(views.outline, document)
 
 
 @server.feature(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, views.LEGEND)
-def all_colours(params: types.SemanticTokensParams) -> types.SemanticTokens:
-    document = server.files[params.text_document.uri].document
-    return views.semantic_tokens(document, range(len(document.bare_lines)))
+async def all_colours(params: types.SemanticTokensParams) -> types.SemanticTokens | None:
+    document = copy(server.files[params.text_document.uri].document)
+    if len(lines := range(len(document.bare_lines))) > MOST_COLOURED:
+        return None
+    return await asyncio.to_thread(views.semantic_tokens, document, lines)
 
 
 @server.feature(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_RANGE, views.LEGEND)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
@@ -16,6 +17,8 @@ from ccp.language.tokens import Kind, tokens
 from ccp.lsp.document import Document
 
 LONGEST_NAME = 100
+
+_LONG_LIST = re.compile(r"\b\w++(?:,\w++){3,}")
 
 # Only the protocol's own token types, for which every colour scheme has a colour.
 _TOKEN_TYPES: dict[Kind, str] = {
@@ -103,7 +106,7 @@ def outline(document: Document) -> list[types.DocumentSymbol]:
 def _statements(document: Document) -> list[tuple[int, int]]:
     """The first and the last line of each."""
     found: list[tuple[int, int]] = []
-    for number, line in enumerate(lines := document.bare_lines):
+    for number, line in enumerate(lines := list(map(_joined, document.bare_lines))):
         if starts_statement(lines, number):
             found.append((number, number))
         elif found and code_of(line):
@@ -112,8 +115,16 @@ def _statements(document: Document) -> list[tuple[int, int]]:
 
 
 def _name(lines: Iterable[str]) -> str:
-    name = " ".join(line[code[0].start : code[-1].end] for line in lines if (code := code_of(line)))
+    name = " ".join(
+        line[code[0].start : code[-1].end] for line in lines if (code := code_of(_joined(line)))
+    )
     return name if len(name) <= LONGEST_NAME else f"{name[:LONGEST_NAME]}…"
+
+
+@lru_cache(maxsize=1 << 16)
+def _joined(line: str) -> str:
+    """With a long list of ids as one value of that length: mined files have a million ids."""
+    return _LONG_LIST.sub(lambda found: found[0].replace(",", "0"), line)
 
 
 def semantic_tokens(document: Document, numbers: range) -> types.SemanticTokens:
@@ -133,7 +144,7 @@ def _encoded(line: str, codec: PositionCodec) -> tuple[int, ...]:
 def _steps(line: str, codec: PositionCodec) -> Iterator[tuple[int, ...]]:
     """For each token: lines and characters from the one before, length, type and modifiers."""
     previous = 0
-    for kind, meaning, start, end in tokens(line):
+    for kind, meaning, start, end in tokens(_joined(line)):
         if (kind, meaning) != ("sign", ","):
             step, length = map(codec.client_num_units, (line[previous:start], line[start:end]))
             yield 0, step, length, LEGEND.token_types.index(_TOKEN_TYPES[kind]), 0

@@ -155,6 +155,14 @@ def test_outline_and_colours(editor):
     }
 
 
+def test_a_very_long_file_is_coloured_only_in_view(editor):
+    editor.open("\n" * 10_000 + "only item∈<1,2,3,4,5>‸")
+    assert editor.ask("semanticTokens/full") is None
+    in_view = {"start": editor.cursor | {"character": 0}, "end": editor.cursor}
+    data = editor.ask("semanticTokens/range", range=in_view)["data"]
+    assert (data[0], data[2::5]) == (10_000, [4, 4, 1, 1, 9, 1])
+
+
 def test_tables_follow_the_settings_and_the_disk(tmp_path):
     editor = Editor(tmp_path, "--items", str(tmp_path / "films.csv"), "--stdio")
     (found,) = editor.open("genre=war ≻ others‸")
