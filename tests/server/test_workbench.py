@@ -105,7 +105,7 @@ def test_mined_rules(cli, write, mined):
         ]
         best = cli(asked).json
         assert texts(page, "#ranking", ".number") == [f"{e['total']:.2f}" for e in best]
-        assert texts(page, "#why", ".number")[-1] == f"{best[0]['total']:.2f}"
+        assert texts(page, "#why", ".waterfall .number")[-1] == f"{best[0]['total']:.2f}"
 
 
 def test_a_typed_table(cli, write, typed):

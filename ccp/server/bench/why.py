@@ -11,7 +11,7 @@ from ccp.model import Model
 from ccp.predict.explanations import Contribution, Entry, RuleUse, summed_up
 from ccp.rules.settings import REORDER
 
-MOST_LIFTS, MOST_ENTRIES = 5, 7
+MOST_LIFTS, MOST_ENTRIES, MOST_TASTES = 5, 7, 3
 
 
 def why(model: Model, query: Mapping[str, Any], item: str) -> dict[str, Any]:
@@ -28,6 +28,7 @@ def why(model: Model, query: Mapping[str, Any], item: str) -> dict[str, Any]:
             "orders": list(map(_use, explanation.rules if orders else [])),
             "misses": list(map(_use, explanation.misses)),
             "list": [entry._asdict() for entry in _weightiest(explanation.entries)],
+            "tastes": sorted(explanation.tastes.items(), key=lambda t: -abs(t[1]))[:MOST_TASTES],
             "past": len(explanation.entries) - 1,
         }
         if lifts:

@@ -1,8 +1,8 @@
 import { suggest, view } from "./api.js";
-import { $, el, figure, fill, link, option, pager, put, span } from "./dom.js";
+import { $, el, fill, link, option, pager, put, span } from "./dom.js";
 import { editServedLine } from "./editor.js";
 
-const KINDS = { constraint: "constraints", rule: "rating rules", theme: "themes", ranking: "ranking rules", link: "links" };
+const KINDS = { constraint: "constraints", rule: "ratings", theme: "themes", ranking: "ranking", link: "links" };
 let place = {};
 
 export function setUpRules({ contexts, attributes, kinds, in_rules }) {
@@ -10,7 +10,7 @@ export function setUpRules({ contexts, attributes, kinds, in_rules }) {
   const found = Object.entries(KINDS).filter(([kind]) => kinds[kind]);
   fill($("filter-context"), any(contexts.map(({ name }) => name)));
   fill($("filter-attribute"), any(attributes));
-  fill($("filter-kind"), [option("", "any"), ...found.map(([kind, name]) => option(kind, `${name} (${figure(kinds[kind])})`))]);
+  fill($("filter-kind"), [option("", "any"), ...found.map(([kind, name]) => option(kind, name))]);
   for (const select of $("filters").querySelectorAll("select")) select.parentElement.hidden = select.length < (select === $("filter-kind") ? 3 : 2) && !select.value;
 }
 

@@ -29,13 +29,14 @@ export const refreshWhy = view("why", $("why"), question, draw, untitled);
 
 function draw(result) {
   if (!result) return untitled(), put($("why"));
-  const { item, title, steps, barred_by, orders = [], misses = [], list = [], past } = result;
+  const { item, title, steps, barred_by, orders = [], misses = [], list = [], tastes = [], past } = result;
   put($("why-title"), `Why ${steps.length ? `${fixed(steps.at(-1).amount)} for` : "not"} ${title ?? item}`);
   put(
     $("why"),
     barred_by && el("p", { className: "note" }, `It is kept out of lists: ${barred_by}`),
     waterfall(steps),
     state.has_ratings && quiet(about(result)),
+    ...tasteRows(tastes.filter(([, effect]) => Math.abs(effect) >= 0.005)),
     ...ruleLinks("Rules that order the list", orders),
     ...(past ? pastRatings(list, past) : ruleLinks("Nearest misses", misses)),
   );
@@ -73,6 +74,11 @@ function ruleLink(text, line) {
 function ruleLinks(heading, uses) {
   const rows = uses.map(({ rule, line, why_not }) => el("li", {}, ruleLink(rule, line), span("quiet", why_not.join("; "))));
   return rows.length ? [el("h3", {}, heading), el("ul", { className: "links" }, ...rows)] : [];
+}
+
+function tasteRows(tastes) {
+  const rows = tastes.map(([name, effect]) => el("li", { title: name }, span("name", name), span("number", signed(effect))));
+  return rows.length ? [el("h3", {}, "The tastes that count most in the past ratings"), el("ul", { className: "rows" }, ...rows)] : [];
 }
 
 function pastRatings(list, past) {
