@@ -1,6 +1,6 @@
-"""Times ccp beside its peers. It needs the test extra and lightgbm, and takes some minutes.
+"""Times ccp beside its peers. It needs the test extra, and takes some minutes.
 
-python benchmarks/run.py [--maker PROGRAM] [million] [queries] [shapes] [tools] [huge]
+python benchmarks/run.py [--maker PROGRAM] [PART…]
 
 PROGRAM is another table generator, run as `python PROGRAM ROWS OUT.csv`.
 """
@@ -11,14 +11,13 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from contextlib import chdir
 from pathlib import Path
-from statistics import median
 
 import numpy as np
 import polars as pl
 import shapes
+from timing import call, process, report
 
 import ccp
 
@@ -26,43 +25,6 @@ HERE = Path(__file__).resolve().parent
 EXAMPLES = HERE.parent / "examples"
 CCP = str(Path(sys.executable).with_name("ccp"))
 JOB = [sys.executable, str(HERE / "jobs.py")]
-# A child starts out as large as its parent, so a small go-between measures its memory.
-MEASURE = """
-import os, subprocess, sys, time
-start = time.perf_counter()
-child = subprocess.Popen(sys.argv[1:], stdout=open("out", "w"), stderr=open("err", "w"))
-_, status, usage = os.wait4(child.pid, 0)
-print(time.perf_counter() - start, usage.ru_maxrss / 1024, status)
-"""
-
-
-def process(*command, times=1):
-    """Median seconds and peak megabytes of a whole process. Its output is left in `out`."""
-    runs = []
-    for _ in range(times):
-        said = subprocess.check_output([sys.executable, "-c", MEASURE, *map(str, command)])
-        *measured, status = map(float, said.split())
-        assert not status, Path("err").read_text()
-        runs.append(measured)
-    return median(run[0] for run in runs), max(run[1] for run in runs)
-
-
-def call(function, arguments):
-    """Median seconds of one call, each with another argument."""
-    seconds = []
-    for argument in arguments:
-        start = time.perf_counter()
-        function(argument)
-        seconds.append(time.perf_counter() - start)
-    return median(seconds)
-
-
-def report(work, ours, theirs=None, peer="", remark=""):
-    def span(seconds):
-        return f"{seconds:.2f} s" if seconds >= 0.5 else f"{seconds * 1000:.3g} ms"
-
-    against = f"; {peer} {span(theirs)}; ratio {theirs / ours:.2f}" if theirs else ""
-    print(f"{work}: {span(ours)}{against}{remark and '; ' + remark}", flush=True)
 
 
 def write_split(table):
@@ -83,19 +45,10 @@ def rmse(predicted):
     return f"RMSE {np.sqrt(np.mean((np.asarray(predicted) - truth) ** 2)):.3f}"
 
 
-def through_file(times=1):
-    mined = process(CCP, "mine", "train.csv", "-o", "mined.ccp", times=times)
-    asked = process(
-        CCP,
-        "eval",
-        "mined.ccp",
-        "test.csv",
-        "--ratings",
-        "train.csv",
-        "--format",
-        "csv",
-        times=times,
-    )
+def through_file(*flags, times=1):
+    mined = process(CCP, "mine", "train.csv", "-o", "mined.ccp", *flags, times=times)
+    line = "eval mined.ccp test.csv --ratings train.csv --format csv"
+    asked = process(CCP, *line.split(), times=times)
     error = rmse(pl.read_csv("out", columns=["prediction"])["prediction"])
     return mined[0] + asked[0], f"{error}, {max(mined[1], asked[1]):.0f} MB"
 
@@ -106,10 +59,9 @@ def million(maker):
     report(
         "Surprise SVD, a million", peer, remark=f"{rmse(np.load('surprise.npy'))}, {memory:.0f} MB"
     )
-    ours, memory = process(*JOB, "ccp", "train.csv", "test.csv", times=3)
-    report("in Python", ours, peer, "Surprise", f"{rmse(np.load('ccp.npy'))}, {memory:.0f} MB")
-    seconds, remark = through_file(times=3)
-    report("mine, then eval", seconds, peer, "Surprise", remark)
+    for flags in ["--for", "ratings"], []:
+        seconds, remark = through_file(*flags, times=3)
+        report(f"{' '.join(['mine', *flags])}, then eval", seconds, peer, "Surprise", remark)
 
 
 def huge(maker):
@@ -118,62 +70,66 @@ def huge(maker):
     report("mine, then eval, ten million", seconds, remark=remark)
 
 
-def queries(maker):
-    import lightgbm
-    import pandas as pd
-    from surprise import SVD, Dataset, Reader
+def lists(_):
+    shapes.log(400_000, users=5000, items=7000).write_parquet("log.parquet")
+    mined = process(CCP, "mine", "log.parquet", "-o", "log.ccp", times=3)
+    line = "recommend log.ccp --all-users --ratings log.parquet --format csv"
+    ranked = process(CCP, *line.split(), times=3)
+    remark = f"mine {mined[0]:.2f} s, {max(mined[1], ranked[1]):.0f} MB"
+    for peer in "ease", "als":
+        seconds, memory = process(*JOB, peer, "log.parquet", times=3)
+        report(
+            "mine, then every top 10",
+            mined[0] + ranked[0],
+            seconds,
+            f"{peer} ({memory:.0f} MB)",
+            remark,
+        )
+    for name, table in (
+        ("200,000 items", shapes.log(1_000_000, users=20_000, items=200_000)),
+        ("one user with 100,000 rows", shapes.log(100_000, users=1, items=20_000)),
+    ):
+        table.write_parquet("log.parquet")
+        seconds, memory = process(CCP, "mine", "log.parquet", "-o", "log.ccp")
+        report(f"mine, {name}", seconds, remark=f"{memory:.0f} MB")
 
-    imports = process(sys.executable, "-c", "import numpy, lark, attrs", times=21)[0]
-    small = process(CCP, "eval", EXAMPLES / "film-night.ccp", EXAMPLES / "query.json", times=21)[0]
-    report("eval, one query", small, imports, "the imports")
 
-    make(1_000_000, maker)
-    model = ccp.Model(ccp.mine("train.csv"), "train.csv")
-    test = pd.read_csv("test.csv", nrows=2000, dtype=str).drop(columns="rating")
-    asked = [
-        {
-            "user": row["user"],
-            "item": row["item"],
-            "context": {c: row[c] for c in model.settings.context},
-        }
-        for row in test.fillna("").to_dict("records")
-    ]
-    Path("wide.ccp").write_text(shapes.with_sections(ccp.dumps(model.rules), 20_000))
-    Path("query.json").write_text(json.dumps(asked[0]))
-    wide = process(CCP, "eval", "wide.ccp", "query.json", times=21)[0]
-    report("eval, one of 20,000 users", wide, small, "a small file")
+def queries(_):
+    from implicit.als import AlternatingLeastSquares
+    from jobs import chosen
 
-    train = pd.read_csv("train.csv", dtype="category")
-    rating = train.pop("rating").astype(float)
-    trees = lightgbm.LGBMRegressor(verbose=-1).fit(train, rating)
-    frame = test.astype(train.dtypes)
-    codes = frame.apply(lambda column: column.cat.codes).to_numpy(float)
-    ours = call(model.predict, asked)
+    polars = process(sys.executable, "-c", "import polars", times=11)[0]
+    small = process(CCP, "eval", EXAMPLES / "film-night.ccp", EXAMPLES / "query.json", times=11)[0]
+    report("eval, one query", small, polars, "importing Polars")
+    log = shapes.log(200_000, users=2000, items=5000)
+    matrix = chosen(log)
+    als = AlternatingLeastSquares(64, num_threads=1)
+    als.fit(matrix, show_progress=False)
+    peer = call(lambda user: als.recommend(user, matrix[user]), range(1000))
+    stars = pl.Series(np.random.default_rng(0).integers(1, 6, len(log)))
+    for name, table in ("a log", log), ("ratings", log.with_columns(rating=stars)):
+        model = ccp.Model(ccp.mine(table), table)
+        ours = call(model.recommend, model.all_users()[:1000])
+        report(f"top 10 of 5,000 items, {name}", ours, peer, "implicit")
+    report("one prediction", call(model.predict, table.select("user", "item")[:1000].to_dicts()))
+
+
+def public(_):
+    """These need CCP_DATA."""
+    data = Path(os.environ["CCP_DATA"])
+    polars = process(sys.executable, "-c", "import polars", times=11)[0]
+    mined = process(CCP, "mine", data / "raw/LDOS-CoMoDa.csv", times=11)[0]
+    report("mine, LDOS-CoMoDa", mined, polars, "importing Polars")
+    pl.read_parquet(data / "mid/movies.parquet").drop("test", "later").write_parquet("m.parquet")
+    items = ["--items", data / "mid/movies.items.parquet"]
+    report("mine, movies", process(CCP, "mine", "m.parquet", *items, "-o", "m.ccp")[0])
+    Path("query.json").write_text(json.dumps({"user": "100"}))
+    line = "recommend m.ccp query.json --ratings m.parquet"
     report(
-        "one prediction",
-        ours,
-        call(trees.predict, [frame[n : n + 1] for n in range(100)]),
-        "LightGBM from a frame",
-    )
-    report(
-        "one prediction",
-        ours,
-        call(trees.booster_.predict, codes[:, None]),
-        "LightGBM from ready codes",
-    )
-
-    known = Dataset.load_from_df(train[["user", "item"]].assign(rating=rating), Reader())
-    svd, items = SVD().fit(known.build_full_trainset()), train["item"].unique().tolist()
-
-    def loop(query):
-        return sorted(items, key=lambda item: svd.predict(query["user"], item).est)[-10:]
-
-    situations = [{"user": query["user"], "context": query["context"]} for query in asked[:200]]
-    report(
-        f"top 10 of {len(items):,}",
-        call(model.recommend, situations),
-        call(loop, situations[:30]),
-        "Surprise",
+        "one top 10, movies",
+        process(CCP, *line.split(), *items, times=11)[0],
+        polars,
+        "importing Polars",
     )
 
 
@@ -186,7 +142,7 @@ def odd_shapes(_):
     ):
         write_split(shapes.ratings(rows, **options))
         peer = process(*JOB, "surprise", "train.csv", "test.csv")[0]
-        seconds, remark = through_file()
+        seconds, remark = through_file("--for", "ratings")
         report(name, seconds, peer, f"Surprise ({rmse(np.load('surprise.npy'))})", remark)
     write_split(shapes.ratings(200_000))
     Path("written.ccp").write_text(shapes.written_rules(10_000))
@@ -219,7 +175,15 @@ def tools(_):
             report(f"{verb}, {count:,} rules", process(CCP, verb, "written.ccp", *rest)[0])
 
 
-PARTS = {"million": million, "queries": queries, "shapes": odd_shapes, "tools": tools, "huge": huge}
+PARTS = {
+    "million": million,
+    "lists": lists,
+    "queries": queries,
+    "shapes": odd_shapes,
+    "tools": tools,
+    "public": public,
+    "huge": huge,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)

@@ -26,7 +26,7 @@ MOST_LIFTS = 300
 # In standard errors. With less evidence for links as a whole, each must prove itself.
 CLEAR = 3.0
 # Links are found again with the held-out rows, where those are more than this share.
-NEGLIGIBLE_SHARE = 0.02
+NEGLIGIBLE_SHARE = 0.05
 # These are in standard deviations of the ratings, or in points for a log. From the 5th item of a
 # list to the 50th: enough that ratings do not undo the order, and little enough for `by 1` to show.
 SPREAD = 1.5

@@ -19,7 +19,7 @@ from ccp.mining.ranking.popularity import Popularity
 from ccp.mining.sample import Dimension
 from ccp.rules.settings import Settings
 
-MOST_USERS, MOST_HELD, HELD_EACH, LONGEST_PAST = 1500, 6000, 5, 200
+MOST_USERS, MOST_HELD, HELD_EACH, LONGEST_PAST = 1500, 15_000, 5, 200
 MOST_ITEMS, SHORTLIST = 3000, 100
 # A held-out item counts down to this rank.
 DEPTH = 20
