@@ -33,14 +33,16 @@ def write_json(value: Any) -> None:
 
 def as_text(value: Any) -> Any:
     """A cell that a spreadsheet will not run as a formula."""
-    if not isinstance(value, str) or number(value.strip()) is not None:
+    if not isinstance(value, str):
         return value
     is_formula = value.startswith(("\t", "\r")) or value.lstrip().startswith(("=", "+", "-", "@"))
-    return "'" + value if is_formula else value
+    return "'" + value if is_formula and number(value.strip()) is None else value
 
 
 def csv_cell(value: Any) -> str:
     """Safe in a spreadsheet, and quoted as RFC 4180 says."""
+    if type(value) in (int, float):
+        return str(value)
     text = "" if value is None else str(as_text(value))
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 

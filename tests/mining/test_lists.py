@@ -8,7 +8,7 @@ import pytest
 from synthetic import table
 
 import ccp
-from ccp.mining.ranking import lifts, links, matrices, slim, trial
+from ccp.mining.ranking import held_out, lifts, links, matrices, slim
 
 GENRES = ["news", "jazz", "rock", "talk", "kids", "sport"]
 ITEMS = 120
@@ -134,9 +134,10 @@ def test_blocks_change_nothing_and_samples_little(rich, mined, monkeypatch):
         (slim, "MOST_DENSE", 20),
         (slim, "LONGEST_STRETCH", 8),
         (lifts, "MOST_ROWS", 3000),
-        (trial, "MOST_ITEMS", 80),
-        (trial, "MOST_HELD", 300),
-        (trial, "LONGEST_PAST", 6),
+        (held_out, "MOST_ITEMS", 80),
+        (held_out, "MOST_QUERIES", 200),
+        (held_out, "MOST_HELD", 300),
+        (held_out, "LONGEST_PAST", 6),
     ]:
         monkeypatch.setattr(module, name, value)
     model = ccp.Model(through_text(rich), rich, CATALOGUE)

@@ -10,13 +10,14 @@ from ccp.mining.keeping import Kept
 from ccp.mining.ranking import writing
 from ccp.mining.ranking.blend import Blend, best_blend
 from ccp.mining.ranking.choices import Choices
+from ccp.mining.ranking.held_out import Queries, held_out
 from ccp.mining.ranking.lifts import context_lifts, loyalties
 from ccp.mining.ranking.links import Links
 from ccp.mining.ranking.matrices import strongest
 from ccp.mining.ranking.owner import Owner
 from ccp.mining.ranking.popularity import Popularity
 from ccp.mining.ranking.repeats import carryovers, has_repeats
-from ccp.mining.ranking.trial import Queries, Trial, held_out
+from ccp.mining.ranking.trial import Trial
 from ccp.mining.ranking.writing import Line
 from ccp.mining.sample import Dimension
 from ccp.rules.settings import Settings
@@ -58,12 +59,6 @@ def mine_ranking(
     choices = Choices.of(dataset, declared)
     held = held_out(choices)
     train = choices.take(~held)
-    queries = Queries(train, choices.take(held))
-
-    progress("Finding what follows what")
-    links = Links.of(train) if most_links else Links.none(choices.items)
-    are_clear = len(queries) > 0 and queries.evidence_for(links.blended(Blend())) > CLEAR
-    links = links if are_clear else links.beyond_chance(train)
 
     progress("Finding what a context lifts")
     popularity = Popularity(choices)
@@ -73,6 +68,17 @@ def mine_ranking(
     of_history = [lift for lift in lifts if lift.on.of_items]
     comes_back = has_repeats(choices) if declared.repeats is None else declared.repeats > 0
     shares = carryovers(train) if comes_back else None
+
+    telling = {
+        *(lift.on for lift in of_context),
+        *(c for c, share in (shares or {}).items() if share < 1),
+    }
+    queries = Queries(train, choices.take(held), (c for c in choices.contexts if c in telling))
+
+    progress("Finding what follows what")
+    links = Links.of(train) if most_links else Links.none(choices.items)
+    are_clear = len(queries) > 0 and queries.evidence_for(links.blended(Blend())) > CLEAR
+    links = links if are_clear else links.beyond_chance(train)
 
     progress("Weighing them on held-out rows")
     fixed = {} if declared.recency is None else {"recency": declared.recency}
