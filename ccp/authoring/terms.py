@@ -10,7 +10,7 @@ from ccp.authoring.findings import CONDITION, Mention, mentions_in
 from ccp.authoring.vocabulary import Vocabulary
 from ccp.dataset.lookup import id_order
 from ccp.rules.ruleset import RuleSet, by_key
-from ccp.rules.selectors import Member, Range, VariableRange, variables
+from ccp.rules.selectors import Member, Range, Variable, VariableRange, variables
 from ccp.rules.statements import Constraint, Rule, Section
 from ccp.rules.values import ITEM, amount, fold
 
@@ -73,6 +73,10 @@ class Terms:
         """Those of the file and of the tables, each once: numbers by size, then text."""
         named = (member for member in self.named[column] if isinstance(member, str))
         held = self.held(column)
+        # With `only serves=$diet`, a diet is one of the things that are served.
+        for selector in (s for c in self.rules.constraints for s in c.selectors):
+            if any(isinstance(m, Variable) and fold(m.name) == column for m in selector.members):
+                held = self.held(fold(selector.name)) | held
         found = {self.dataset.schema.member(column, v): v for v in (*named, *held.values())}
         found.pop(None, None)
         return sorted(found.values(), key=_value_order)

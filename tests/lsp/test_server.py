@@ -71,6 +71,7 @@ def test_a_slip_is_marked_exactly_and_mended(editor, rule, wrong, right, end):
         ("item=tram‸", {"m2"}, {"m1"}),
         ("never ‸", {"studio", "item"}, {"mood"}),
         ("only studio=‸", {"ours", "$mood"}, {"war"}),
+        ("only studio=$whose\nwhose=‸", {"ours"}, {"war"}),
         ("method ‸", {"weighted", "reorder"}, {"mood"}),
         ("[‸", {"ranking]", "user "}, {"mood"}),
         ("[user a‸]", {"ana"}, {"ranking"}),

@@ -18,6 +18,7 @@ from ccp.language.printer import one_line
 from ccp.model import Model
 from ccp.predict.queries import Thing, facts_of
 from ccp.rules.ruleset import attribute_names, context_names
+from ccp.rules.selectors import AllOf
 from ccp.rules.settings import DEFAULT_SCALE
 from ccp.rules.statements import Rule
 from ccp.rules.values import ITEM, canonical, fold
@@ -187,7 +188,9 @@ class Views:
 def _prominence(rule: Rule) -> tuple[bool, bool, bool, bool, float]:
     """The columns of the first rules make the most telling map."""
     depends_on_context = bool(rule.conditions and rule.preferences)
-    return rule.user is not None, rule.ranking, rule.is_long, not depends_on_context, -rule.reach()
+    # A joined side holds no item that has only one value.
+    is_obscure = rule.is_long or any(AllOf in map(type, p.sides) for p in rule.preferences)
+    return rule.user is not None, rule.ranking, is_obscure, not depends_on_context, -rule.reach()
 
 
 def page(entries: Sequence[T], place: int, size: int) -> tuple[Sequence[T], dict[str, int]]:

@@ -1,5 +1,5 @@
 import { ask, giveUpWaiting } from "./api.js";
-import { $, counted, el, put, sentence } from "./dom.js";
+import { $, counted, el, put } from "./dom.js";
 import { followDisk } from "./draft.js";
 import { refreshDraft } from "./editor.js";
 import { refreshEffect } from "./effect.js";
@@ -24,7 +24,7 @@ function refreshViews(delay) {
 async function load() {
   state = await ask("state");
   for (const setUp of [setUpSituation, setUpRanking, setUpWhy, setUpHeat, setUpRules]) setUp(state);
-  put($("table-notes"), ...state.notes.map((note) => el("li", {}, sentence(note))));
+  put($("table-notes"), ...state.notes.map((note) => el("li", {}, note)));
   for (const refresh of [refreshViews, refreshRules, refreshDraft]) refresh();
 }
 

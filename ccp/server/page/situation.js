@@ -1,7 +1,7 @@
 // The user and the context that every view is about. They are kept in the address.
 
 import { suggest } from "./api.js";
-import { $, counted, el, option, put, sentence } from "./dom.js";
+import { $, counted, el, option, put } from "./dom.js";
 
 const SHOWN = 6;
 const address = new URLSearchParams(location.search);
@@ -53,7 +53,7 @@ function field({ name, menu, is_quantity }) {
 
 // `own` is what the tables say of the user, which applies where nothing is chosen.
 export function showNotes({ notes = [], own = {} }) {
-  put($("notes"), ...notes.map((note) => el("li", {}, sentence(note))));
+  put($("notes"), ...notes.map((note) => el("li", {}, note)));
   for (const { name, control } of fields) {
     const blank = Object.hasOwn(own, name) ? `${own[name]} (the user's)` : "unknown";
     if (control.options) control.options[0].text = blank;
