@@ -26,15 +26,6 @@ def until(condition, seconds=15):
     return found
 
 
-def with_limits(**limits):
-    """The program, with constants of ccp.server set: `connections__SILENCE=1`."""
-    settings = "".join(
-        f"import ccp.server.{module} as m; m.{name} = {value}; "
-        for (module, name), value in ((key.split("__"), value) for key, value in limits.items())
-    )
-    return "-c", f"{settings}from ccp.cli import main; main()", "serve"
-
-
 class Server:
     """On a free port. Its log is a file in the working folder."""
 
@@ -93,11 +84,12 @@ def postgres_programs():
 
 
 class Postgres:
-    """A cluster of its own, which a test may stop. It does not wait for the disk."""
+    """A cluster of its own, which a test may stop. Only a `durable` one waits for the disk."""
 
     PASSWORD = "hush-hush"
 
-    def __init__(self, programs):
+    def __init__(self, programs, durable=False):
+        self._options = ["-D", "data", "-k", "", "-c", f"fsync={durable}"]
         self._programs, self._numbers = Path(programs), count()
         self._folder = Path(tempfile.mkdtemp(prefix="ccp-postgres-"))
         # PostgreSQL refuses to run as root.
@@ -113,7 +105,7 @@ class Postgres:
 
     def start(self):
         where = ["-h", "127.0.0.1", "-p", str(self._port)]
-        command = [self._programs / "postgres", "-D", "data", "-k", "", "-F", *where]
+        command = [self._programs / "postgres", *self._options, *where]
         self._process = subprocess.Popen(command, stderr=subprocess.DEVNULL, **self._as)
         until(lambda: not subprocess.run([self._programs / "pg_isready", "-q", *where]).returncode)
 
