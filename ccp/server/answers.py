@@ -16,7 +16,7 @@ from ccp.predict.explanations import Explanation, summed_up
 from ccp.rules.values import canonical
 from ccp.server.asking import Asked
 from ccp.server.bodies import MAX_EXPLAINED
-from ccp.server.work import Answer
+from ccp.server.work import SMALL_BODY, Answer
 
 # Work is counted in rows of history. A query, or an entry of a list, costs about this many.
 QUERY, ENTRY = 100, 20
@@ -40,16 +40,15 @@ def evaluation(model: Model, asked: Asked, shows_ratings: bool) -> Answer:
         found = model.explain_many(part)
         return found if shows_ratings else [_without_ratings(model, one) for one in found]
 
-    def entries() -> Iterator[Any]:
+    def slices() -> Iterator[list[Any]]:
         if asked.single and not asked.explain:
-            yield model.predict(queries[0]).to_dict()
+            yield [model.predict(queries[0]).to_dict()]
             return
         answer = explained if asked.explain else model.predict_many
         for part in batches(ints(costs), QUERY if asked.explain else AT_ONCE):
-            for result in _numbered(answer, queries, part):
-                yield result.to_dict()
+            yield [result.to_dict() for result in _numbered(answer, queries, part)]
 
-    return Answer(entries(), asked.single, sum(costs) <= LIGHT and not asked.explain, {})
+    return Answer(slices(), asked.single, _is_light(asked, sum(costs)), {})
 
 
 def ranking(model: Model, asked: Asked) -> Answer:
@@ -62,18 +61,24 @@ def ranking(model: Model, asked: Asked) -> Answer:
             _refuse_past(MAX_EXPLAINED_ROWS, rows, "explain: an explanation would go through")
             _refuse_past(MAX_ROWS_BEHIND_A_LIST, listed * rows, "explain: all would go through")
 
-    def entries() -> Iterator[Any]:
+    def best() -> list[Any]:
         found = model.recommend(
             question.query, asked.n, include_rated=asked.include_rated, explain=asked.explain
         )
         # The answer is a list, and an empty one has no entry to say why.
         if found.notes:
             headers["X-Notes"] = _as_header(found.notes)
-        for entry in found:
-            yield entry.to_dict()
+        return found.to_dict()
+
+    def slices() -> Iterator[list[Any]]:
+        yield best()
 
     cost = rows + ENTRY * (question.history + (question.items or 0) + asked.n)
-    return Answer(entries(), False, cost <= LIGHT and not asked.explain, headers)
+    return Answer(slices(), False, _is_light(asked, cost), headers)
+
+
+def _is_light(asked: Asked, cost: int) -> bool:
+    return cost <= LIGHT and asked.size <= SMALL_BODY and not asked.explain
 
 
 def _rows(model: Model, asked: Asked) -> list[int]:

@@ -29,7 +29,10 @@ class Question(NamedTuple):
 
 
 class Asked(NamedTuple):
+    """`size` is the body's."""
+
     questions: list[Question]
+    size: int
     single: bool
     explain: bool
     n: int = 0
@@ -47,7 +50,7 @@ def read_eval(model: Model, in_url: Mapping[str, str], body: bytes) -> Asked:
         _question(model, query, bodies.Query, bodies.Row, "" if single else f"query {number}: ")
         for number, query in enumerate(queries, 1)
     ]
-    return Asked(questions, single, explain)
+    return Asked(questions, len(body), single, explain)
 
 
 def read_recommend(model: Model, in_url: Mapping[str, str], body: bytes) -> Asked:
@@ -55,7 +58,8 @@ def read_recommend(model: Model, in_url: Mapping[str, str], body: bytes) -> Aske
     options = _options(bodies.ListOptions, in_url, query)
     question = _question(model, query, bodies.Ranking, bodies.FlatRanking, "")
     include_rated = None if options.include_rated is None else is_on(options.include_rated)
-    return Asked([question], False, is_on(options.explain), int(options.n), include_rated)
+    explain, n = is_on(options.explain), int(options.n)
+    return Asked([question], len(body), False, explain, n, include_rated)
 
 
 def _options(kind: type[Options], in_url: Mapping[str, str], query: dict[str, Any]) -> Options:

@@ -33,13 +33,13 @@ from ccp.rules.settings import Settings
 from ccp.rules.values import key
 
 MAX_QUERIES, MAX_EXPLAINED, MAX_RANKED = 10_000, 100, 10_000
-MAX_EVENTS, MAX_HISTORY, MAX_ITEMS = 10_000, 20_000, 50_000
-MAX_TEXT = 10_000
+MAX_EVENTS, MAX_HISTORY, MAX_ITEMS = 10_000, 20_000, 20_000
+MAX_TEXT, MAX_NAMES, MAX_CONSTRAINTS, MAX_MEMBERS = 10_000, 2000, 50, 10_000
 
 _NOT_BLANK = r"[^\x00-\x20\x7f-\xa0\s\ufeff]"
 _NAMED: JsonDict = {"propertyNames": {"pattern": _NOT_BLANK, "maxLength": MAX_TEXT}}
 _TEXT = f"text of up to {MAX_TEXT:,} characters"
-_PLAIN, _OBJECT = "as an id", "as an object"
+_PLAIN, _OTHER = "as a plain value", "as a list or an object"
 
 
 def _expected(words: str) -> GetPydanticSchema:
@@ -62,10 +62,13 @@ def _on_the_scale(rating: float | str, info: ValidationInfo) -> float | str:
 
 
 def at_most(limit: int) -> Any:
-    """A longer list is not wrong but too large, so the schema says it in words."""
+    """A longer list or object is not wrong but too large, so the schema says it in words."""
 
     def in_words(schema: dict[str, Any]) -> None:
-        schema["description"] = f"More than {schema.pop('maxItems'):,} get a 413."
+        schema.pop("maxItems" if schema["type"] == "array" else "maxProperties")
+        schema["description"] = f"More than {limit:,} get a 413."
+        if "patternProperties" in schema:  # Pydantic would let other names pass
+            schema["additionalProperties"] = False
 
     return Field(max_length=limit, fail_fast=True, json_schema_extra=in_words)
 
@@ -84,14 +87,14 @@ Id = TypeAliasType("Id", Annotated[Name | Number, _expected(f"an id: a number or
 Cell = TypeAliasType(
     "Cell",
     Annotated[
-        Value | Annotated[list[Value | None], Field(fail_fast=True)] | None,
-        _expected(f"a number, {_TEXT}, or a list of them"),
+        Annotated[Value | None, Tag(_PLAIN)]
+        | Annotated[list[Value | None], at_most(MAX_MEMBERS), Tag(_OTHER)],
+        Discriminator(lambda value: _OTHER if isinstance(value, list) else _PLAIN),
     ],
 )
-Cells = Annotated[dict[str, Cell], Field(fail_fast=True)]
-NamedCells = Annotated[
-    dict[Name, Cell], Field(fail_fast=True, json_schema_extra={"additionalProperties": False})
-]
+Cells = Annotated[dict[str, Cell], at_most(MAX_NAMES)]
+NamedCells = Annotated[dict[Name, Cell], at_most(MAX_NAMES)]
+Constraints = Annotated[dict[Name, Cell], at_most(MAX_CONSTRAINTS)]
 _Digits = Annotated[str, Field(pattern=r"^(-?[0-9]{1,9}(\.[0-9]+)?)?$")]
 Rating = TypeAliasType(
     "Rating", Annotated[StrictFloat | _Digits, _expected("a number"), AfterValidator(_on_the_scale)]
@@ -112,7 +115,7 @@ Count = TypeAliasType(
         _expected(f"a whole number from 0 to {MAX_RANKED:,}"),
     ],
 )
-_BY_FORM = Discriminator(lambda value: _OBJECT if isinstance(value, dict) else _PLAIN)
+_BY_FORM = Discriminator(lambda value: _OTHER if isinstance(value, dict) else _PLAIN)
 
 
 class Body(BaseModel):
@@ -123,6 +126,10 @@ class Body(BaseModel):
     def _in_any_case(cls, value: Any) -> Any:
         if not isinstance(value, dict) or value.keys() <= cls.__pydantic_fields__.keys():
             return value
+        if len(value) > MAX_NAMES:
+            raise HTTPException(
+                413, f"body: an object has more keys than the limit of {MAX_NAMES:,}"
+            )
         return {key(name): inner for name, inner in value.items()}
 
 
@@ -142,8 +149,8 @@ class NamedItem(Body):
     id: Id = Field(validation_alias=AliasChoices("id", "item"))
 
 
-AnyItem = Annotated[Annotated[Value, Tag(_PLAIN)] | Annotated[Item, Tag(_OBJECT)], _BY_FORM]
-OneItem = Annotated[Annotated[Id, Tag(_PLAIN)] | Annotated[NamedItem, Tag(_OBJECT)], _BY_FORM]
+AnyItem = Annotated[Annotated[Value, Tag(_PLAIN)] | Annotated[Item, Tag(_OTHER)], _BY_FORM]
+OneItem = Annotated[Annotated[Id, Tag(_PLAIN)] | Annotated[NamedItem, Tag(_OTHER)], _BY_FORM]
 
 
 class Past(Body):
@@ -157,7 +164,7 @@ class Past(Body):
 
 _PastOrId = Annotated[
     Annotated[Annotated[Text | StrictInt | StrictBool, _expected("an id")], Tag(_PLAIN)]
-    | Annotated[Past, Tag(_OBJECT)],
+    | Annotated[Past, Tag(_OTHER)],
     _BY_FORM,
 ]
 
@@ -166,8 +173,8 @@ class Situation(Body):
     user: Value | None = None
     context: Cells | None = None
     history: Annotated[list[_PastOrId], at_most(MAX_HISTORY)] | None = None
-    never: NamedCells | None = None
-    only: NamedCells | None = None
+    never: Constraints | None = None
+    only: Constraints | None = None
     rating: Value | None = Field(None, description="Not used.")
 
 
@@ -245,7 +252,7 @@ def validated(kind: type[B], value: Any, settings: Settings | None = None, where
     except ValidationError as invalid:
         # A misspelt key explains a missing one.
         error = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
-    path = [part for part in error["loc"] if part not in (_PLAIN, _OBJECT, "[key]")]
+    path = [part for part in error["loc"] if part not in (_PLAIN, _OTHER, "[key]")]
     field = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:60]}" for part in path)
     place = f"{where}{field.removeprefix('.')}".removesuffix(": ") or "body"
     if error["type"] == "too_long":

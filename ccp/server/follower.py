@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -78,12 +78,12 @@ class Follower:
     def _table(self, events: Sequence[Any], model: Model) -> Table:
         """In a table, a context that no rule uses would pass for an attribute that keeps changing,
         and each change would refit all users. So it stays in the store, until rules use it."""
-        rows = []
+        rows, has_use_for = [], cache(partial(_has_use_for, model))
         for event in events:
             fields: Fields = json.loads(event.fields)
             self.names |= names_in(fields)
             for name, value in list(fields["context"].items()):
-                if not (_has_use_for(model, key(name)) or _could_order(model, value)):
+                if not (has_use_for(key(name)) or _could_order(model, value)):
                     self._left_out.add(key(name))
                     del fields["context"][name]
             rows.append(as_row(fields))

@@ -88,6 +88,7 @@ class Worker:
         on_command_line.set(False)  # messages now go to clients, who have no flags
         # A thread that works on a large request must hand the interpreter back promptly.
         sys.setswitchinterval(0.0005)
+        gc.set_threshold(20_000, 2, 2)  # unlike a command's, a server's garbage adds up
         # Uvicorn raises the signal again when it is done, which would leave the store open.
         signal.signal(signal.SIGTERM, lambda *_: stopping.set())
         with self.running() as config:

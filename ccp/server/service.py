@@ -63,7 +63,7 @@ class Service:
             found.headers["X-Rules-Version"] = version.name
             # A look-up takes less time than handing it to a thread would.
             if found.single and found.is_light:
-                return reply(next(found.entries), 200, found.headers)
+                return reply(next(found.slices)[0], 200, found.headers)
             return await self._turns.respond(request, found)
 
     async def add_ratings(self, request: Request) -> Response:

@@ -28,12 +28,12 @@ TURN, MAX_WORK = 0.02, 20
 
 
 class Answer(NamedTuple):
-    """The `entries` of a JSON list, or a `single` value. They are worked out as they are taken.
+    """The entries of a JSON list, or a `single` value, in `slices` worked out as they are taken.
 
-    `headers` may be filled in along the way.
+    Between slices it must hold little, since many may wait. `headers` may be filled in meanwhile.
     """
 
-    entries: Iterator[Any]
+    slices: Iterator[list[Any]]
     single: bool
     is_light: bool
     headers: dict[str, str]
@@ -99,20 +99,24 @@ class _Writer:
 
     def go_on(self) -> bool:
         """Write entries for one turn, and say whether that was all."""
-        if self._seconds > MAX_WORK:
-            raise HTTPException(413, f"more work than the limit of {MAX_WORK} s; ask for less")
         start = thread_time()
-        for entry in self._answer.entries:
-            self.file.write(self._separator + jsontext.write(entry).encode())
-            self._separator = b", "
-            if self.file.tell() > MAX_ANSWER:
-                limit = f"{MAX_ANSWER // MEGABYTE} MB"
-                raise HTTPException(413, f"the answer is past the limit of {limit}; ask for less")
+        for entries in self._answer.slices:
+            if self._seconds > MAX_WORK:
+                raise HTTPException(413, f"more work than the limit of {MAX_WORK} s; ask for less")
+            self._write(entries)
             if (spent := thread_time() - start) > TURN and not self._answer.is_light:
                 self._seconds += spent
                 return False
         self.file.write(b"" if self._answer.single else b"]")
         return True
+
+    def _write(self, entries: list[Any]) -> None:
+        for entry in entries:
+            self.file.write(self._separator + jsontext.write(entry).encode())
+            self._separator = b", "
+            if self.file.tell() > MAX_ANSWER:
+                limit = f"{MAX_ANSWER // MEGABYTE} MB"
+                raise HTTPException(413, f"the answer is past the limit of {limit}; ask for less")
 
 
 def _memory(size: int, values: int) -> int:

@@ -51,7 +51,15 @@ def test_work_and_answers_have_limits(start, monkeypatch):
             patch.setattr(module, name, limit)
             refusal = client.post(path, json=body)
         assert refusal.status_code == 413 and "limit" in refusal.json()["detail"], name
-    assert client.post("/recommend", json={"history": [1] * 20_001}).status_code == 413
+    many = dict.fromkeys(map(str, range(2001)), 1)
+    for body in [
+        {"history": [1] * 20_001},
+        {"context": many},
+        {"items": [{"id": 1, **many}]},
+        {"only": many},
+        {"never": {"item": [1] * 10_001}},
+    ]:
+        assert client.post("/recommend", json=body).status_code == 413
     assert client.post("/eval", content=iter([b" " * (1 << 20)] * 9)).status_code == 413
 
 
