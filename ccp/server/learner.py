@@ -39,6 +39,9 @@ class Marks(NamedTuple):
         place = self.worker * SLOTS + _slot(user)
         self.numbers[place] = max(self.numbers[place], number)
 
+    def clear(self) -> None:
+        self.numbers[:] = [0] * len(self.numbers)
+
     def of(self, user: str) -> int:
         return max(self.numbers[_slot(user) :: SLOTS])
 
@@ -53,8 +56,7 @@ class Learner:
         self._live, self._store, self._marks = live, store, marks
         self.follower = Follower(live, store)
         self._waiting: deque[_Waiting] = deque()
-        self._to_write, self._to_read = asyncio.Event(), asyncio.Event()
-        self._moved_on = asyncio.Condition()
+        self._to_write, self._to_read, self._moved_on = (asyncio.Event() for _ in range(3))
         self._errors: dict[str, str] = {}
 
     @property
@@ -114,11 +116,10 @@ class Learner:
         return receipt.events
 
     async def _reached(self, number: int) -> None:
-        self._to_read.set()
-        async with self._moved_on:
-            await self._moved_on.wait_for(
-                lambda: self.follower.number >= number or "read" in self._errors
-            )
+        """Wait until the model has this row, or the store has failed."""
+        while self.follower.number < number and not ("read" in self._errors or self._store.hangs):
+            self._to_read.set()
+            await _woken(self._moved_on, 1)
 
     async def _write(self) -> None:
         """All that came during one commit share the next. After a fault, an empty one tests it."""
@@ -149,10 +150,12 @@ class Learner:
     async def _follow(self) -> None:
         while True:
             await _woken(self._to_read, POLL)
+            before = self.follower.number
             with suppress(DatabaseError):
                 await self._doing("read", self.follower.catch_up)
-            async with self._moved_on:
-                self._moved_on.notify_all()
+            if self._marks and self.follower.number < before:
+                self._marks.clear()  # the store has gone back, and would be waited for in vain
+            self._moved_on.set()
 
     async def _doing(self, what: str, work: Callable[..., T], *arguments: Any) -> T:
         """Work with the store, in a thread. Its failure stands until the same kind succeeds."""

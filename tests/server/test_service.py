@@ -14,12 +14,8 @@ from ccp.server.live import Live
 
 
 @pytest.fixture
-def client(folder):
-    with (
-        serving("film-night.ccp", "--ratings", "ratings.csv") as url,
-        httpx.Client(base_url=url, trust_env=False) as client,
-    ):
-        yield client
+def client(start):
+    return start(ratings="ratings.csv")
 
 
 def test_answers_are_the_command_lines(client, cli, folder):
@@ -74,7 +70,7 @@ def test_bad_requests(client):
     assert client.get("/page/..%2Fapp.py").status_code == 404
 
 
-def test_a_broken_edit_leaves_the_last_good_rules(client, folder):
+def test_a_broken_edit_leaves_the_last_good_rules(client, folder, caplog):
     def health():
         return client.get("/health").json()
 
@@ -90,7 +86,7 @@ def test_a_broken_edit_leaves_the_last_good_rules(client, folder):
         until(lambda words=words: words in (health()["error"] or ""))
         assert (health()["status"], health()["version"]) == ("stale", good)
         assert client.post("/eval", json={"item": "m"}).json()["rating"] == 2.5
-    assert "film-night.ccp:1:6" in (folder / "log").read_text()
+    assert "film-night.ccp:1:6" in caplog.text
     path.write_text("mean 2\nrating +0.5")
     until(lambda: health()["status"] == "ok")
 

@@ -262,3 +262,21 @@ def test_what_cannot_be_a_store(cli, folder, flags, words):
     before = (folder / "ratings.csv").read_bytes()
     assert words in cli(f"serve film-night.ccp {flags}").err
     assert (folder / "ratings.csv").read_bytes() == before
+
+
+def test_any_table_of_postgresql_is_read_without_showing_the_password(postgres, cli):
+    import psycopg
+
+    url = postgres.new_database()
+    with psycopg.connect(url) as connection:
+        connection.execute(
+            'create schema shop; create table shop.orders ("user" int, item text, rating numeric, '
+            "genre text[], seen date, extra jsonb); create table other (a int, b int);"
+            "insert into shop.orders values (7, 'm1', 4.50, '{a,b}', '2024-05-01', '{\"a\": 1}');"
+            "insert into other values (1, 2)"
+        )
+    (row,) = rows_of(f"{url}#shop.orders")
+    assert list(row.values())[:5] == ["7", "m1", "4.5", ("a", "b"), "2024-05-01"]
+    for wrong in url, f"{url}#absent", url.replace("hush-hush", "hush-wrong"):
+        result = cli(["mine", wrong])
+        assert result.status and "***" in result.err and "hush" not in result.err
