@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from fastapi import HTTPException
 
-from ccp.errors import QueryError
+from ccp.errors import Contradiction, QueryError
 from ccp.model import Model
 from ccp.predict.queries import is_row, user_of
 from ccp.rules.values import canonical, key
@@ -81,6 +81,8 @@ def _question(
     is_flat = is_row(query)
     try:
         valid = validated(flat if is_flat else nested, query, model.settings, where)
+    except Contradiction:
+        raise
     except QueryError:
         # Where the model has a word to say, it is the one that the command line would give.
         model.reader.read(query, where, ranking=nested is bodies.Ranking)

@@ -249,6 +249,8 @@ B = TypeVar("B", bound=Body)
 def validated(kind: type[B], value: Any, settings: Settings | None = None, where: str = "") -> B:
     try:
         return kind.model_validate(value, context=settings)
+    except Contradiction as contradiction:
+        raise Contradiction(f"{where}{contradiction}") from None
     except ValidationError as invalid:
         # A misspelt key explains a missing one.
         error = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")

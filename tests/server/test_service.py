@@ -51,6 +51,7 @@ def test_bad_requests(client):
             422,
             "history[0].rating",
         ),
+        ("/eval", '[{"item": 1, "history": [{"item": 2, "rating": "9"}]}]', 409, "query 1: rating"),
         ("/eval", '"ratings.csv"', 422, "expected a query"),
         ("/eval", '["ratings.csv"]', 422, "expected an object"),
         ("/eval", "{", 422, "broken JSON"),
@@ -61,7 +62,7 @@ def test_bad_requests(client):
         ("/eval?explain=perhaps", '{"item": 1}', 422, "explain"),
         ("/recommend?n=-1", "{}", 422, "n: "),
         ("/recommend", "[]", 422, "one JSON object"),
-        ("/workbench/draft", '{"text": 1}', 422, "text"),
+        ("/workbench/check", '{"text": 1}', 422, "text"),
     ]:
         reply = client.post(path, content=body)
         assert (reply.status_code, words in reply.json()["detail"]) == (status, True)
