@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -125,12 +126,15 @@ def _item(table: Table, schema: Schema, free: list[Profile], user: Column | None
     """Users share items, but not invoices. One person's export may have only titles."""
     title = names.find((profile.name for profile in free), "title", schema.roles)
     if user is None:
-        if title and not _repeats(table.columns[key(title)]):
+        with_ids = [profile for profile in free if vocabulary.names_an_id(profile.name)]
+        # A plain "name" that repeats may be the user's.
+        is_doubtful = (
+            title and key(title) == "name" and len(free) > 1 and _repeats(table.columns["name"])
+        )
+        if title and not (is_doubtful or any(_repeats(profile.column) for profile in with_ids)):
             return _Guess(title, True)
         # Of two ids, the user's comes first.
-        with_ids = [profile for profile in free if vocabulary.names_an_id(profile.name)]
-        guess = _best(with_ids[1:] or free[1:] or free)
-        return guess._replace(is_sure=len(free) == 1 and guess.name == title)
+        return _best(with_ids[1:] or free[1:] or free)._replace(is_sure=False)
     shared = [profile for profile in free if _is_shared(profile, user)]
     guess = _best(shared or free)
     return guess._replace(is_sure=guess.is_sure and bool(shared))
@@ -152,11 +156,10 @@ def _user(table: Table, free: list[Profile], item: Column) -> _Guess:
         return _Guess(NO_COLUMN, True)
     with_ids = [profile for profile in free if vocabulary.names_an_id(profile.name)]
     if len(with_ids) > 1:
-        # A basket has one household.
-        whole = [
-            p for p in with_ids if all(_is_shared(p, o.column) for o in with_ids if o is not p)
-        ]
-        return _best(whole or with_ids)._replace(is_sure=False)
+        # A basket has one household, and holds no smaller group.
+        within = [(p, o) for p, o in permutations(with_ids[:10], 2) if not _is_shared(p, o.column)]
+        baskets = {inner for inner, _ in within} - {outer for _, outer in within}
+        return _Guess(next(p.name for p in with_ids if p not in baskets), False)
     guess = _best(free)
     return guess._replace(is_sure=guess.is_sure and _repeats(item))
 
@@ -175,9 +178,14 @@ def _may_hold_ids(profile: Profile) -> bool:
     if vocabulary.names_an_id(profile.name):
         return True
     words = profile.words - {"artist", "author"}
-    has_fractions = any("." in written for written in profile.numbers or ())
+    numbers = profile.numbers or {}
+    are_measures = any("." in written for written in numbers) or (
+        len(numbers) >= FEW_ROWS
+        and not _repeats(profile.column)
+        and np.ptp([*map(float, numbers.values())]) > 10 * len(numbers)
+    )
     is_named_otherwise = words & (vocabulary.OF_CONTEXTS | vocabulary.TEXT | vocabulary.RATING)
-    return bool(profile.values) and not (profile.date_orders or has_fractions or is_named_otherwise)
+    return bool(profile.values) and not (profile.date_orders or are_measures or is_named_otherwise)
 
 
 def _repeats(column: Column) -> bool:

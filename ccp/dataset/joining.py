@@ -22,8 +22,10 @@ def id_column(side: Table, role: str, schema: Schema, rated: Column | None) -> C
         if vocabulary.names_an_id(c.name) or names.role_of(c.name) == role
     ]
     if rated is None or not len(side):
-        if len(named or with_ids) == 1:
-            return (named or with_ids)[0]
+        # With nothing to compare, an id under another name must at least come first.
+        first = [column for column in with_ids if [column.name] == side.names[:1]]
+        if len(named or first) == 1:
+            return (named or first)[0]
         if column := names.column_for(side, role, schema.roles):
             return column
         raise names.lacking(side, role, schema.roles)

@@ -26,6 +26,9 @@ def leaks(profile: Profile, role: str, ratings: Ratings) -> bool:
     words = profile.words
     if words & vocabulary.RATING and (role == CONTEXT or words & vocabulary.AVERAGE):
         return True
+    # Beside one person's own ratings, a site gives its averages.
+    if words & vocabulary.RATING and profile.numbers and len(ratings.user.cells) == 1:
+        return True
     if len(profile.values) < 2 or "rating" not in ratings.roles:
         return False
     if role == CONTEXT:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from decimal import Decimal
 from functools import cached_property, partial
 from itertools import islice
+from unicodedata import normalize
 
 import numpy as np
 
@@ -110,6 +111,14 @@ class Profile:
         """Times of day without a date. A handful, such as the shows of a cinema, stay values."""
         is_clock = (":" in value[:3] and timestamps.read(value, "clock") for value in self.values)
         return len(self.values) > FEW_VALUES and all(is_clock)
+
+    def twins(self) -> list[str]:
+        """Two values that are likely one, such as "kids" and "kids.", in quotes."""
+        spellings: dict[str, str] = {}
+        for value in sorted(self.values):
+            if (twin := spellings.setdefault(normalize("NFKC", value).rstrip("."), value)) != value:
+                return [f'"{twin}"', f'"{value}"']
+        return []
 
     def is_fixed(self, owner: Ints, changes: float = TYPOS) -> bool | None:
         """Whether each owner has one value, but for a few. None if the table cannot tell."""

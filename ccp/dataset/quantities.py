@@ -15,7 +15,7 @@ from ccp.rules.values import amount, number
 
 def is_quantity(profile: Profile, owners: int = 0) -> bool:
     """`owners` is the number of items or users that have a value, if it is fixed for them."""
-    is_named = bool(profile.words & vocabulary.QUANTITY)
+    is_named = vocabulary.names_a_quantity(profile.name)
     if not profile.numbers or profile.is_many_valued:
         return False
     if not is_named and (profile.words & vocabulary.CODE or vocabulary.names_an_id(profile.name)):

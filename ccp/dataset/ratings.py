@@ -55,19 +55,22 @@ class Ratings(NamedTuple):
         )
 
     def for_mining(self, schema: Schema) -> Ratings:
-        """Without stray dates, and without copies, which would pass for evidence."""
+        """Without copies, and without stray cells in the columns that are now declared as dates."""
         table = without_stray_dates(self.table, schema)
-        mended = self._replace(
-            table=table, notes=[*self.notes, *table.notes[len(self.table.notes) :]]
-        )
+        notes = [*self.notes, *table.notes[len(self.table.notes) :]]
+        return self._replace(table=table, notes=notes).without_copies()
+
+    def without_copies(self) -> Ratings:
+        """Rows that an export doubled would pass for evidence."""
         if not (rating := self.column("rating")):
-            return mended
-        columns = [self.user, self.item, *mended.other_columns.values()]
+            return self
+        columns = [self.user, self.item, *self.other_columns.values()]
         is_copy = copies(columns, rating.as_ids().codes, ~np.isnan(self.rating))
         if is_copy is None:
-            return mended
-        note = f"{table.name}: skipped {counted(int(is_copy.sum()), 'doubled row')} (exact copies)"
-        return mended._replace(notes=[*mended.notes, note]).take((~is_copy).nonzero()[0])
+            return self
+        doubled = counted(int(is_copy.sum()), "doubled row")
+        note = f"{self.table.name}: skipped {doubled} (exact copies)"
+        return self._replace(notes=[*self.notes, note]).take((~is_copy).nonzero()[0])
 
 
 def rating_value(written: str, settings: Settings) -> float:
@@ -106,7 +109,7 @@ def read_ratings(tables: Sequence[Table], schema: Schema) -> Ratings:
     user, item = (table.columns[key(roles[role])] for role in ("user", "item"))
     named = user.where(text) & item.where(text)
     if not named.any():
-        raise TableError(f"{table.name} has no rows of data")
+        raise TableError(f'{table.name} has no rows with both "{user.name}" and "{item.name}"')
     if not named.all():
         notes.append(
             f"{table.name}: skipped {counted(int((~named).sum()), 'row')} without a user or an item"

@@ -9,6 +9,7 @@ import numpy as np
 
 from ccp.arrays import Ints, combine
 from ccp.dataset import vocabulary
+from ccp.dataset.finding import NO_COLUMN
 from ccp.dataset.leaks import ENOUGH_ROWS, leaks
 from ccp.dataset.lookup import Lookup
 from ccp.dataset.profile import FEW_VALUES, Profile, clashes
@@ -104,6 +105,12 @@ def role(profile: Profile, ratings: Ratings) -> tuple[str, bool]:
         return ATTRIBUTE, True
     if per_item is None and (profile.is_many_valued or profile.words & vocabulary.ATTRIBUTE):
         return ATTRIBUTE, False
+    # What a site adds to one person's export describes the items.
+    is_export = per_item is None and key(ratings.roles["user"]) == NO_COLUMN
+    if is_export and not (
+        profile.date_orders or profile.words & (vocabulary.CONTEXT | vocabulary.CALENDAR)
+    ):
+        return ATTRIBUTE, False
     return CONTEXT, per_item is False
 
 
@@ -124,6 +131,8 @@ def reason_to_set_aside(profile: Profile, role: str, ratings: Ratings) -> str | 
         return None
     if words & vocabulary.COORDINATE and profile.numbers:
         return "a map coordinate"
+    if profile.is_many_valued and sum("." in n for n in profile.numbers or ()) > FEW_VALUES:
+        return "lists of measurements"
     some = sorted(values)[:: 1 + len(values) // VALUES_TO_TELL]
     for pattern, reason in (_ADDRESS, "web addresses"), (_NESTED, "nested values"):
         if sum(bool(pattern.match(value)) for value in some) > len(some) / 2:

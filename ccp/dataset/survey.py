@@ -44,6 +44,7 @@ def survey(
     categories: Collection[str] = (),
 ) -> Survey:
     """What `schema` already says is kept; a role that it leaves undeclared is filled in."""
+    ratings = ratings.without_copies()
     gathered = gather(ratings, sides, schema)
     titles = roles.title_columns(ratings, sides["item"], schema)
     surveyor = _Surveyor(ratings, gathered, titles, by_key(quantities), by_key(categories))
@@ -106,6 +107,8 @@ class _Surveyor:
             detail += ", several to a row"
         elif first.numbers and values > FEW_VALUES:
             detail = f"{values:,} codes"
+        elif twins := first.twins():
+            detail += f", {listed(twins)} among them"
         for profile in profiles:
             if sign := self.schema.separators.get(profile.source):
                 self.derived["separator"][profile.name] = sign
@@ -220,7 +223,7 @@ class _Surveyor:
             roles=named,
             unknown=DEFAULT_UNKNOWN if settings.unknown is None else settings.unknown,
             signed=tuple(self.signed) or None,
-            literal=settings.literal or tuple(self.literal) or None,
+            literal=tuple(self.literal) or settings.literal,
             **derived,
         )
         return Survey(settings, self.reports)

@@ -21,7 +21,7 @@ CALENDAR = _set("day weekday dow week month daypart daytime quarter position ran
 CONTEXT = _set("companion company mood weather time location season")
 LIST = _set("genre genres category categories cuisine cuisines tags keywords")
 ATTRIBUTE = LIST | _set(
-    "director actor actors artist author brand language year decade runtime price"
+    "director directors actor actors artist author brand language year decade runtime price"
 )
 ID = _set("id key code no nr sku asin isbn uuid")
 CODE = ID | _set(
@@ -40,6 +40,14 @@ YES, NO = _set("1 yes y true"), _set("0 no n false")
 def in_order(name: str) -> list[str]:
     """`movieYear` and `movie_year` both give movie and year."""
     return re.findall(r"[^\W\d_]+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
+
+
+def names_a_quantity(name: str) -> bool:
+    """`budget`, `n_steps` or `Number of Pages`."""
+    words = in_order(name)
+    return bool(QUANTITY.intersection(words)) or (
+        len(words) > 1 and words[0] in ("n", "num", "number")
+    )
 
 
 def names_an_id(name: str) -> bool:

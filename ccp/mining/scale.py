@@ -24,10 +24,12 @@ def with_scale(settings: Settings, rated: Ratings) -> Settings:
     refuse_strays(settings, rated, values, counts)
     low, high = settings.scale or _ends(values, counts)
     step = max(_step(values, counts, low), 10.0 ** floor(log10((high - low) / MOST_STEPS)))
+    # The steps of an earlier run hold only until a rating falls between them.
+    fits = np.isin(values, settings.steps or ()).all()
     return settings._replace(
         scale=(low, high),
         step=settings.step or (None if step == 1 else float(f"{step:.6g}")),
-        steps=settings.steps or _uneven_steps(values, counts, settings.step or step),
+        steps=settings.steps if fits else _uneven_steps(values, counts, settings.step or step),
     )
 
 

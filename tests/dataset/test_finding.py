@@ -52,7 +52,12 @@ def test_weight_is_a_count_unless_it_is_the_items():
     ("columns", "guess"),
     [
         (
-            {"basket_id": BASKET, "household_id": "user", "store_id": ROW % 3, "item": "item"},
+            {
+                "basket_id": BASKET,
+                "household_id": "user",
+                "store_id": col("user") % 3,
+                "item": "item",
+            },
             "--user-column household_id",
         ),
         ({"who": "user", "the dish": "item"}, "--user-column who --item-column 'the dish'"),
@@ -82,11 +87,18 @@ def test_one_persons_export():
         Name=pl.format("Film {}", ROW),
         Year=ROW % 30 + 1990,
         Rating="rating",
+        Pages=ROW**2,
     )
     report = ccp.mine_report(export, purpose="ratings")
     assert (report.ratings, report.users, report.items) == (40, 1, 40)
+    assert report.rules.settings.attributes == ("Year", "Pages")
     model = ccp.Model(ccp.parse(ccp.dumps(report.rules)), export)
     assert model.predict({"user": "me", "item": "Film 3"}).ratings_used == 40
+
+
+def test_one_persons_log():
+    log = BASE.select(artistName=col("item") % 9, trackName=pl.format("t{}", "item"), ms=ROW**2)
+    assert surveyed(log).settings.roles == {"user": "none", "item": "trackName"}
 
 
 def test_a_file_of_many_users_does_not_take_a_table_without_them():
@@ -111,6 +123,13 @@ def test_a_side_table_is_joined_where_the_ids_are(columns):
     rules = ccp.mine(BASE, items=items, attributes="kind", purpose="ratings")
     model = ccp.Model(rules, BASE, items)
     assert model.dataset.items.cells("3") == {"kind": "odd"}
+
+
+def test_without_ratings_only_a_first_column_is_taken_for_the_id():
+    rules = ccp.parse("kind=a ≻ others")
+    assert ccp.Model(rules, items=[{"film_key": "x", "kind": "a"}]).dataset.items.knows("x")
+    with pytest.raises(ccp.TableError, match="has no item column"):
+        ccp.Model(rules, items=[{"kind": "a", "zip_code": "x"}])
 
 
 def test_a_side_table_without_the_ids():

@@ -67,6 +67,14 @@ def scores(rules, *queries, **tables):
         ("n", ROW + 1, "set aside", "a row number"),
         ("session", pl.format("s{}", ROW * 7 // 8), "set aside", "nearly unique"),
         ("title", pl.format("Film {}", col("item")), "set aside", "the items' titles"),
+        (
+            "light",
+            pl.when(ROW == 5).then(pl.lit("dim.")).otherwise(pl.lit("dim")),
+            "context",
+            '2 values, "dim" and "dim." among them',
+        ),
+        ("n_steps", col("item") % 20, "attribute", "a quantity, in 5 ranges"),
+        ("facts", pl.format("[{}.5, 1.5]", col("item") % 20), "set aside", "lists of measurements"),
         ("label", pl.format("l{}", col("item") % 4), "attribute", "4 values"),
         (
             "invoice",

@@ -72,14 +72,21 @@ def test_real_scales_pass_and_answers_stay_on_them(counts, scale, steps):
     assert {p.most_likely for p in ccp.Model(rules, ratings).predict_many(ratings)} <= steps
 
 
+def test_mined_steps_give_way_to_a_new_rating():
+    counts = {-2: 15, -1: 20, 1: 20, 2: 15}
+    earlier = ccp.mine(rated(counts), purpose="ratings")
+    assert ccp.mine(rated(counts | {0: 9}), keep=earlier, purpose="ratings").settings.steps is None
+
+
 @pytest.mark.parametrize("rows_to_tell", [100, 50_000])
 def test_doubled_rows_are_counted_and_change_no_rule(monkeypatch, rows_to_tell):
     monkeypatch.setattr(mending, "ROWS_TO_TELL", rows_to_tell)
     once = table(600, users=300, items=40).unique(["user", "item"], maintain_order=True)
-    doubled = pl.concat([once, once.head(200), once.head(200)]).with_columns(index=ROW)
+    once = once.with_columns(wind=ROW / 7)
+    doubled = pl.concat([once, once.head(400), once.head(400)]).with_columns(index=ROW)
     report = ccp.mine_report(doubled, purpose="ratings")
     assert report.rules == ccp.mine(once, purpose="ratings")
-    assert "skipped 400 doubled rows" in report.notes[0]
+    assert "skipped 800 doubled rows" in report.notes[0]
 
 
 def test_real_repeats_count_each_time():
