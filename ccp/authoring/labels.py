@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TypeAlias, Unpack
+from typing import TYPE_CHECKING, TypeAlias, Unpack
 
-from ccp.dataset.dataset import Dataset
-from ccp.dataset.schema import Schema
-from ccp.dataset.sources import Sources
 from ccp.errors import TableError
-from ccp.io.reader import TableLike, TablesLike, read_table
-from ccp.io.table import text
 from ccp.rules.keywords import Declared
 from ccp.rules.ruleset import RuleSet
 from ccp.rules.values import ITEM, fold
+
+if TYPE_CHECKING:
+    from ccp.io.reader import TableLike, TablesLike
 
 # From (column, value), both without regard to case, to a name.
 Labels: TypeAlias = Mapping[tuple[str, str], str]
@@ -21,6 +19,9 @@ Labels: TypeAlias = Mapping[tuple[str, str], str]
 
 def read_labels(source: TableLike) -> Labels:
     """Columns `column`, `value` and `label`; or two, of which the first is named for its column."""
+    from ccp.io.reader import read_table
+    from ccp.io.table import text
+
     table = read_table(source)
     cells = {
         name: [text(c.cells[code]) for code in c.codes.tolist()]
@@ -47,6 +48,10 @@ def read_titles(
     users: TablesLike = None,
     **declared: Unpack[Declared],
 ) -> dict[str, str]:
+    from ccp.dataset.dataset import Dataset
+    from ccp.dataset.schema import Schema
+    from ccp.dataset.sources import Sources
+
     schema = Schema(rules.settings.overridden(**declared), rules.rules, rules.ranking)
     return Dataset(schema, Sources.load(schema, ratings, items, users, declared)).titles
 

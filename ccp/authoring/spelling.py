@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 from ccp.authoring.findings import (
     CONDITION,
@@ -69,11 +70,19 @@ class Spelling:
         """A rule whose parts have all been found sound needs no second look."""
         sound: set[object] = set()
         for rule in rules:
+            if rule.is_link and self._knows_ids(rule):
+                continue
             parts: list[object] = [(p.attribute, p.sides) for p in rule.preferences]
             parts += [(c.name, c.members, rule.ranking) for c in rule.conditions]
             if not sound.issuperset(parts):
                 yield from (found := list(self.findings(rule)))
                 sound.update(() if found else parts)
+
+    def _knows_ids(self, link: Rule) -> bool:
+        sides: list[Any] = [side for p in link.preferences for side in p.sides]
+        ids = [*link.conditions[0].members, *chain.from_iterable(sides)]
+        known = self._vocabulary.values(ITEM, True) if self._vocabulary else None
+        return set(map(type, ids)) == {str} if known is None else known.keys() >= set(ids)
 
     def findings(self, statement: Rule | Constraint) -> Iterator[Finding]:
         is_constraint, lacking = isinstance(statement, Constraint), []

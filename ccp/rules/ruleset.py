@@ -129,7 +129,8 @@ def _on_history(rules: Iterable[Rule]) -> list[tuple[str, Members]]:
 
 def _preferences(rules: Iterable[Rule]) -> Iterable[Preference]:
     """One of those that have the same sides. A long file has few that differ."""
-    return {(p.attribute, p.sides): p for rule in rules for p in rule.preferences}.values()
+    objects = {id(p): p for rule in rules for p in rule.preferences}.values()
+    return {(p.attribute, p.sides): p for p in objects}.values()
 
 
 def by_key(names: Iterable[str] | None) -> dict[str, str]:
