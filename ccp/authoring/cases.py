@@ -42,7 +42,7 @@ def run_cases(model: Model, cases: Sequence[Fields]) -> Outcomes:
             failures = list(_failures(model, case))
         except (QueryError, RuleError, ValueError) as error:
             raise QueryError(f"case {number}: {error}") from None
-        outcomes.append(Outcome(str(case.get("name", f"case {number}")), failures))
+        outcomes.append(Outcome(str(case.get("name") or f"case {number}"), failures))
     return outcomes
 
 

@@ -19,7 +19,7 @@ from ccp.dataset.schema import Schema
 from ccp.engine.index import ANY, SetIndex, ValueSet
 from ccp.errors import counted
 from ccp.language.printer import one_line
-from ccp.mining.provenance import is_mined
+from ccp.language.stamps import is_mined
 from ccp.rules.selectors import OTHERS, Members, Selector
 from ccp.rules.statements import Preference, Rule
 from ccp.rules.values import fold

@@ -10,7 +10,6 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ccp.dataset.rows import item_ids
-from ccp.engine.scorer import Scorer
 from ccp.errors import QueryError, listed
 from ccp.language.parser import parse
 from ccp.language.printer import one_line, selector_text
@@ -18,8 +17,6 @@ from ccp.model import Model
 from ccp.predict.candidates import Candidates, once_each
 from ccp.predict.constraints import label, misspellings
 from ccp.predict.lists import Recommendation
-from ccp.predict.notes import Notes
-from ccp.predict.queries import QueryReader
 from ccp.rules.ruleset import mentions
 from ccp.rules.statements import FIRST, NEVER, ONLY
 from ccp.rules.values import ITEM, canonical, exact, fold, key
@@ -66,7 +63,7 @@ def _order(model: Model, query: Fields, expect: Fields) -> Trial:
         raise QueryError('"order" needs a list of two or more ids')
     order = list(map(canonical, expect["order"]))
     if "items" in query:
-        given = {item.thing.id for item in _reader(model).read(query, ranking=True).items or ()}
+        given = {item.thing.id for item in model.reader.read(query, ranking=True).items or ()}
         if missing := [item for item in order if item not in given]:
             raise QueryError(f'"order" has {listed(missing)}, which "items" lacks')
     elif strange := [item for item in order if not model.dataset.items.knows(item)]:
@@ -133,8 +130,8 @@ def _applied(name: str, model: Model, query: Fields, expect: Fields) -> Trial:
 
 def _in_list(name: str, model: Model, query: Fields, expect: Fields) -> Trial:
     """`none` or `all` of the top items are of a kind, or one of that kind `leads`."""
-    top = expect.get("top", DEFAULT_TOP)
-    if type(top) is not int or top < 1:
+    given = canonical(expect.get("top", DEFAULT_TOP))
+    if not given.isdecimal() or (top := int(given)) < 1:
         raise QueryError('"top" is a number of items, 1 or more')
     kind, said = _kind(name, model, query, expect[name])
     wish = {
@@ -162,7 +159,7 @@ def _kind(name: str, model: Model, query: Fields, kind: Any) -> tuple[set[str], 
     """The ids of the candidates that meet every key, which are read as a query's `only` is."""
     situation = {field: value for field, value in query.items() if field not in (NEVER, ONLY)}
     keys = kind if isinstance(kind, Mapping) else {ITEM: kind}
-    asked = _reader(model).read(situation | {ONLY: keys}, ranking=True)
+    asked = model.reader.read(situation | {ONLY: keys}, ranking=True)
     if not asked.constraints:
         raise QueryError(f'"{name}" needs an id, or an object such as {{"genre": ["horror"]}}')
     candidates = catalogue = model.ranker.catalogue
@@ -179,10 +176,6 @@ def _kind(name: str, model: Model, query: Fields, kind: Any) -> tuple[set[str], 
         raise Vacuous(f"no item has {said}")
     ids = candidates.items.remember(item_ids)
     return {ids[item] for item in held.nonzero()[0].tolist()}, said
-
-
-def _reader(model: Model) -> QueryReader:
-    return QueryReader(model.dataset, Notes(model.history, Scorer([], model.dataset.schema), False))
 
 
 EXPECTATIONS: dict[str, Callable[[Model, Fields, Fields], Trial]] = {

@@ -69,7 +69,7 @@ CHILD, SUNDAY = {"context": {"who": "child"}}, {"context": {"day": "sunday"}}
     [
         ({"query": CHILD, "users": "all"}, {"none": {"aisle": "drinks", "price": "10.."}}, []),
         ({}, {"none": {"aisle": "food"}, "top": 1, "leads": "gin"}, []),
-        ({}, {"none": {"aisle": "food"}, "top": 2}, ["in the top 2, got ham at 2"]),
+        ({}, {"none": {"aisle": "food"}, "top": 2.0}, ["in the top 2, got ham at 2"]),
         ({"query": CHILD}, {"all": {"price": "..9"}}, []),
         ({}, {"all": {"price": "..9"}}, ["got gin at 1"]),
         ({"query": {"context": {"day": "monday"}}}, {"leads": "tea"}, ["an empty list"]),
