@@ -6,6 +6,7 @@ from unittest.mock import patch
 LOW = {
     "engine.scorer.BUDGET": 12,
     "engine.scorer.DENSE_FROM": 1,
+    "engine.scorer.MANY_RULES": 1,
     "engine.reorder.PAIRS_AT_ONCE": 2,
     "engine.solver.BLOCK_ROWS": 2,
     "engine.tastes.ROWS_AT_ONCE": 2,

@@ -83,6 +83,10 @@ class RuleBook:
         self._worth, self._preference = np.array(worth), ints(preference_of)
         self._preference_rule = ints(rule_of)
 
+    def item_profiles(self, items: Entities) -> Ints:
+        """The same number for items that every rule treats alike."""
+        return self._sets.profiles(items)
+
     def pairs(self, owner: Ints) -> Pairs:
         asked = self.sizes.take(owner).nonzero()[0]
         owner = owner[asked]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ccp.arrays import Flags, Floats, Ints, ints, renumber, total
+from ccp.arrays import Flags, Floats, Ints, combine, ints, renumber, total
 from ccp.dataset.rows import Entities, Rows
 from ccp.dataset.schema import Schema
 from ccp.engine.book import Pairs, RuleBook
@@ -17,6 +17,7 @@ from ccp.rules.statements import Rule
 BUDGET = 1 << 21
 # From this many rows on, a table of every context by every item may be the cheaper way.
 DENSE_FROM = 64
+MANY_RULES = 128
 
 
 class Verdict(NamedTuple):
@@ -72,7 +73,15 @@ class Scorer:
 
     def score(self, rows: Rows) -> tuple[Floats, Flags]:
         """Each row's score, and whether rules had a say in it."""
+        if (count := len(self.general.rules)) >= MANY_RULES and rows.size * count > BUDGET:
+            # Rules that name no ids see few kinds of item, and each kind is scored once.
+            rows = rows._replace(item=rows.items.remember(self._stand_ins)[rows.item]).compact()
         return self._score(rows, self._owners(rows))
+
+    def _stand_ins(self, items: Entities) -> Ints:
+        books = self.general, self._individual
+        first, kind = combine((book.item_profiles(items) for book in books), len(items))
+        return first[kind]
 
     def over_items(self, situation: Rows, items: Entities, weights: Floats | None = None) -> Floats:
         """The score of every item, for the user and the context of a single row.
