@@ -99,11 +99,13 @@ def _refuse_rival_names(columns: tuple[str, ...], schema: Schema) -> None:
 
 
 def _plain(value: Any) -> Any:
-    """With each number spelled one way, so that an event sent again has the same text."""
+    """With each value spelled one way, so that an event sent again has the same text."""
     if isinstance(value, dict):
         return {name: _plain(inner) for name, inner in value.items()}
     if isinstance(value, list):
         return list(map(_plain, value))
+    if isinstance(value, str):
+        return canonical(value)
     if not isinstance(value, Decimal):
         return value
     text = canonical(value)

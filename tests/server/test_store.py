@@ -79,7 +79,7 @@ def test_after_any_events_it_answers_as_a_fresh_model(running, store, folder, mo
 
 def test_a_batch_is_stored_whole_or_not_at_all(start):
     client = start(store="store.db")
-    client.post("/ratings", json=EVENT | {"id": "e1", "rating": 5.0})
+    client.post("/ratings", json=EVENT | {"id": "e1", "item": "Tax Day ", "rating": 5.0})
     assert client.post("/ratings", json=EVENT | {"id": "e1"}).json()["duplicates"] == 1
     for fault, status, words in [
         ({"rating": 9}, 422, "event 2: rating: the rating 9 is outside the scale"),
