@@ -13,8 +13,9 @@ from ccp.model import Model
 from ccp.predict.queries import is_row, user_of
 from ccp.rules.values import canonical, key
 from ccp.server import bodies
-from ccp.server.bodies import MAX_EXPLAINED, MAX_QUERIES, is_on, validated
+from ccp.server.bodies import MAX_EXPLAINED, MAX_QUERIES, validated
 from ccp.server.http import document, one_object
+from ccp.server.values import is_on
 
 Options = TypeVar("Options", bound=bodies.EvalOptions)
 

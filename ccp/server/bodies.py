@@ -2,120 +2,49 @@
 
 from __future__ import annotations
 
-from decimal import Decimal
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from fastapi import HTTPException
 from pydantic import (
-    AfterValidator,
     AliasChoices,
     BaseModel,
-    BeforeValidator,
     ConfigDict,
     Discriminator,
     Field,
-    GetPydanticSchema,
     StrictBool,
-    StrictFloat,
     StrictInt,
     Tag,
     ValidationError,
-    ValidationInfo,
     model_validator,
 )
-from pydantic.config import JsonDict
-from pydantic_core import core_schema
-from typing_extensions import TypeAliasType
 
-from ccp.dataset.ratings import rating_value
 from ccp.errors import Contradiction, QueryError, did_you_mean, printable
 from ccp.rules.settings import Settings
 from ccp.rules.values import key
-
-MAX_QUERIES, MAX_EXPLAINED, MAX_RANKED = 10_000, 100, 10_000
-MAX_EVENTS, MAX_HISTORY, MAX_ITEMS = 10_000, 20_000, 20_000
-MAX_TEXT, MAX_NAMES, MAX_CONSTRAINTS, MAX_MEMBERS = 10_000, 2000, 50, 10_000
-
-_NOT_BLANK = r"[^\x00-\x20\x7f-\xa0\s\ufeff]"
-_NAMED: JsonDict = {"propertyNames": {"pattern": _NOT_BLANK, "maxLength": MAX_TEXT}}
-_TEXT = f"text of up to {MAX_TEXT:,} characters"
-_PLAIN, _OTHER = "as a plain value", "as a list or an object"
-
-
-def _expected(words: str) -> GetPydanticSchema:
-    """One message for a union, in place of one for each of its members."""
-    return GetPydanticSchema(
-        lambda kind, schema_of: core_schema.custom_error_schema(
-            schema_of(kind), "expected", custom_error_message=f"expected {words}"
-        )
-    )
-
-
-def _on_the_scale(rating: float | str, info: ValidationInfo) -> float | str:
-    """No schema can give the range of a number that is written as text."""
-    try:
-        if isinstance(rating, str):
-            rating_value(rating, info.context or Settings())
-    except ValueError as error:
-        raise Contradiction(f"rating: {error}") from None
-    return rating
-
-
-def at_most(limit: int) -> Any:
-    """A longer list or object is not wrong but too large, so the schema says it in words."""
-
-    def in_words(schema: dict[str, Any]) -> None:
-        schema.pop("maxItems" if schema["type"] == "array" else "maxProperties")
-        schema["description"] = f"More than {limit:,} get a 413."
-        if "patternProperties" in schema:  # Pydantic would let other names pass
-            schema["additionalProperties"] = False
-
-    return Field(max_length=limit, fail_fast=True, json_schema_extra=in_words)
-
-
-def _whole(value: Any) -> Any:
-    """To JSON, 5.0 is a whole number."""
-    is_whole = isinstance(value, Decimal) and value.adjusted() < 9 and value == int(value)
-    return int(value) if is_whole else value
-
-
-Text = Annotated[str, Field(max_length=MAX_TEXT)]
-Name = Annotated[Text, Field(pattern=_NOT_BLANK)]
-Number = StrictInt | StrictFloat | StrictBool
-Value = TypeAliasType("Value", Annotated[Text | Number, _expected(f"a number or {_TEXT}")])
-Id = TypeAliasType("Id", Annotated[Name | Number, _expected(f"an id: a number or {_TEXT}")])
-Cell = TypeAliasType(
-    "Cell",
-    Annotated[
-        Annotated[Value | None, Tag(_PLAIN)]
-        | Annotated[list[Value | None], at_most(MAX_MEMBERS), Tag(_OTHER)],
-        Discriminator(lambda value: _OTHER if isinstance(value, list) else _PLAIN),
-    ],
+from ccp.server.values import (
+    MAX_NAMES,
+    NAMED,
+    OTHER,
+    PLAIN,
+    Cell,
+    Cells,
+    Constraints,
+    Count,
+    Flag,
+    Id,
+    Name,
+    NamedCells,
+    Rating,
+    Text,
+    Value,
+    at_most,
+    expected,
 )
-Cells = Annotated[dict[str, Cell], at_most(MAX_NAMES)]
-NamedCells = Annotated[dict[Name, Cell], at_most(MAX_NAMES)]
-Constraints = Annotated[dict[Name, Cell], at_most(MAX_CONSTRAINTS)]
-_Digits = Annotated[str, Field(pattern=r"^(-?[0-9]{1,9}(\.[0-9]+)?)?$")]
-Rating = TypeAliasType(
-    "Rating", Annotated[StrictFloat | _Digits, _expected("a number"), AfterValidator(_on_the_scale)]
-)
-Flag = TypeAliasType(
-    "Flag",
-    Annotated[
-        StrictBool | Literal[0, 1, "true", "True", "TRUE", "1", "", "false", "False", "FALSE", "0"],
-        _expected("true or false"),
-    ],
-)
-Count = TypeAliasType(
-    "Count",
-    Annotated[
-        Annotated[StrictInt, Field(ge=0, le=MAX_RANKED)]
-        | Annotated[str, Field(pattern=f"^([0-9]{{1,4}}|{MAX_RANKED})$")],
-        BeforeValidator(_whole),
-        _expected(f"a whole number from 0 to {MAX_RANKED:,}"),
-    ],
-)
-_BY_FORM = Discriminator(lambda value: _OTHER if isinstance(value, dict) else _PLAIN)
+
+MAX_QUERIES, MAX_EXPLAINED, MAX_EVENTS = 10_000, 100, 10_000
+MAX_HISTORY, MAX_ITEMS = 20_000, 20_000
+
+_BY_FORM = Discriminator(lambda value: OTHER if isinstance(value, dict) else PLAIN)
 
 
 class Body(BaseModel):
@@ -144,13 +73,13 @@ class Item(Body):
 class NamedItem(Body):
     """An item's id and its attributes."""
 
-    model_config = ConfigDict(extra="allow", json_schema_extra=_NAMED)
+    model_config = ConfigDict(extra="allow", json_schema_extra=NAMED)
     __pydantic_extra__: dict[Name, Cell] = Field(init=False)
     id: Id = Field(validation_alias=AliasChoices("id", "item"))
 
 
-AnyItem = Annotated[Annotated[Value, Tag(_PLAIN)] | Annotated[Item, Tag(_OTHER)], _BY_FORM]
-OneItem = Annotated[Annotated[Id, Tag(_PLAIN)] | Annotated[NamedItem, Tag(_OTHER)], _BY_FORM]
+AnyItem = Annotated[Annotated[Value, Tag(PLAIN)] | Annotated[Item, Tag(OTHER)], _BY_FORM]
+OneItem = Annotated[Annotated[Id, Tag(PLAIN)] | Annotated[NamedItem, Tag(OTHER)], _BY_FORM]
 
 
 class Past(Body):
@@ -163,8 +92,8 @@ class Past(Body):
 
 
 _PastOrId = Annotated[
-    Annotated[Annotated[Text | StrictInt | StrictBool, _expected("an id")], Tag(_PLAIN)]
-    | Annotated[Past, Tag(_OTHER)],
+    Annotated[Annotated[Text | StrictInt | StrictBool, expected("an id")], Tag(PLAIN)]
+    | Annotated[Past, Tag(OTHER)],
     _BY_FORM,
 ]
 
@@ -204,7 +133,7 @@ class Row(Flat):
 
     # The model knows the other names that a table may give the item, and misses it itself.
     model_config = ConfigDict(
-        json_schema_extra=_NAMED | {"required": ["item"], "not": {"required": ["items"]}}
+        json_schema_extra=NAMED | {"required": ["item"], "not": {"required": ["items"]}}
     )
     item: Value = ""
 
@@ -219,7 +148,7 @@ class FlatRanking(Flat, Ranking):
     """The same, with a key for each context."""
 
     model_config = ConfigDict(
-        extra="allow", json_schema_extra=_NAMED | {"not": {"required": ["item"]}}
+        extra="allow", json_schema_extra=NAMED | {"not": {"required": ["item"]}}
     )
 
 
@@ -254,7 +183,7 @@ def validated(kind: type[B], value: Any, settings: Settings | None = None, where
     except ValidationError as invalid:
         # A misspelt key explains a missing one.
         error = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
-    path = [part for part in error["loc"] if part not in (_PLAIN, _OTHER, "[key]")]
+    path = [part for part in error["loc"] if part not in (PLAIN, OTHER, "[key]")]
     field = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:60]}" for part in path)
     place = f"{where}{field.removeprefix('.')}".removesuffix(": ") or "body"
     if error["type"] == "too_long":
@@ -273,8 +202,3 @@ _CAUSES = {
     "list_type": "expected a list",
     "string_pattern_mismatch": "a name cannot be empty",
 }
-
-
-def is_on(flag: Flag) -> bool:
-    """A flag without a value, as in ?explain, is on."""
-    return str(flag).lower() not in ("false", "0")

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, TypeAdapter
 
 from ccp.model import Model
 from ccp.rules.statements import MAX_POINTS
-from ccp.server import bodies
+from ccp.server import bodies, values
 
 Schema = dict[str, Any]
 
@@ -23,8 +23,8 @@ class Prediction(BaseModel):
     method: str
     source: Literal["rules", "history", "baseline"]
     ratings_used: int
-    user: bodies.Value = ""
-    item: bodies.Value = ""
+    user: values.Value = ""
+    item: values.Value = ""
     title: str = ""
     baseline: str = ""
     interval: list[float] = []
@@ -35,7 +35,7 @@ class Prediction(BaseModel):
 
 
 class Recommendation(BaseModel):
-    item: bodies.Value
+    item: values.Value
     rating: float | None = Field(description="null for the rules of a log.")
     score: float
     lift: float
@@ -83,13 +83,13 @@ class Refusal(BaseModel):
 _TYPES: dict[str, Any] = {
     "eval": bodies.SingleQuery
     | bodies.SingleRow
-    | Annotated[list[bodies.Query | bodies.Row], bodies.at_most(bodies.MAX_QUERIES)],
+    | Annotated[list[bodies.Query | bodies.Row], values.at_most(bodies.MAX_QUERIES)],
     "recommend": bodies.Ranking | bodies.FlatRanking,
-    "ratings": bodies.Event | Annotated[list[bodies.Event], bodies.at_most(bodies.MAX_EVENTS)],
+    "ratings": bodies.Event | Annotated[list[bodies.Event], values.at_most(bodies.MAX_EVENTS)],
     "predictions": Prediction | list[Prediction],
     "list": list[Recommendation],
-    "flag": bodies.Flag,
-    "count": bodies.Count,
+    "flag": values.Flag,
+    "count": values.Count,
 } | {kind.__name__: kind for kind in (Stored, Erased, Health, Refusal)}
 _REFUSALS = {
     401: "The token is missing or wrong.",
