@@ -40,7 +40,7 @@ def read_events(model: Model, body: bytes) -> list[Event]:
 
 def _event(model: Model, given: Any, where: str) -> Event:
     validated(bodies.Event, given, model.settings, where)
-    event = {key(name): _plain(value) for name, value in given.items()}
+    event = {key(name): value for name, value in given.items()}
     item = event["item"] if isinstance(event["item"], dict) else {"id": event["item"]}
     item_ids = [value for name, value in item.items() if key(name) in ("id", "item")]
     if len(event) < len(given) or len(item_ids) > 1:
@@ -56,7 +56,7 @@ def _event(model: Model, given: Any, where: str) -> Event:
     return Event(
         None if event.get("id") is None else canonical(event["id"]),
         canonical(fields["user"]),
-        json.dumps(fields, sort_keys=True, separators=(",", ":")),
+        json.dumps(_plain(fields), sort_keys=True, separators=(",", ":")),
         names_in(fields),
     )
 
