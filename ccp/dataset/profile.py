@@ -151,7 +151,8 @@ class Profile:
             (quantity, count)
             for values, count in zip(self.cell_values, counts, strict=True)
             for value in values
-            if (quantity := self._quantity(value)) is not None
+            # A rule cannot spell a number with an exponent of three digits.
+            if (quantity := self._quantity(value)) is not None and abs(quantity.adjusted()) < 99
         )
         if not found:
             return ()

@@ -20,11 +20,13 @@ _NUMBER = re.compile(r"\D?\d+(,\d+|(,\d{3})+(\.\d+)?)?\D?")
 
 def separator(profile: Profile) -> str | None:
     """The sign that parts this column's values, if it shows one other than "|"."""
+    if profile.date_orders:
+        return None
     if profile.source.endswith(":token_seq"):  # RecBole's name for a list
         return SPACE
     every = profile.column.cells[:: 1 + len(profile.column.cells) // CELLS_TO_TELL]
     cells = sorted({cell.strip() for cell in every if isinstance(cell, str)} - {""})
-    if profile.date_orders or all(map(_NUMBER.fullmatch, cells)):
+    if all(map(_NUMBER.fullmatch, cells)):
         return None
     if sum(bool(BRACKETED.fullmatch(cell)) for cell in cells) > len(cells) / 2:
         return ","

@@ -189,6 +189,11 @@ def test_timestamps_become_context(form):
     assert ccp.Model(rules).predict_many(ratings).scores[1] == pytest.approx(sunday, abs=0.1)
 
 
+def test_a_huge_number_is_no_cut():
+    prices = pl.Series(["1e300", "2", "3", "40"] * 300)
+    assert surveyed(BASE.with_columns(price=prices)).settings.bands == {"price": (3, 40)}
+
+
 def test_parts_of_a_time():
     assert timestamps.parts(*timestamps.read("Dec 24, 2023 7:30 pm", "dmy")) == (
         "evening",
