@@ -144,7 +144,7 @@ def _confounded(found: Footprint, effects: Effects) -> float:
     if rule.conditions or rule.user or fold(rule.preferences[0].attribute) == ITEM:
         return 0.0
     shares = np.bincount(sample.rows.item[found.touches]) / len(found.touches)
-    return variances.general[sample.of_kind(ITEM)[0]] * float(shares @ shares)
+    return variances.general[sample.ids] * float(shares @ shares)
 
 
 def _at_unit_size(rule: Rule) -> Rule:

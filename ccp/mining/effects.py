@@ -2,23 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from ccp.arrays import Floats, Ints, Ragged, batches, combine, distinct, ints, offsets
+from ccp.arrays import (
+    Floats,
+    Ints,
+    Ragged,
+    batches,
+    distinct,
+    offsets,
+)
+from ccp.dataset.schema import ATTRIBUTE
 from ccp.engine.prior import OWN_LEVEL
 from ccp.engine.solver import BLOCK_ROWS, Block, Design, solve
 from ccp.engine.tastes import Coding
-from ccp.mining.sample import Dimension, Sample
+from ccp.mining.blocks import context_blocks, first_places, item_block, known_levels
+from ccp.mining.calibration import Calibration, Fitted
+from ccp.mining.dimensions import Dimension
+from ccp.mining.sample import Sample, chances
 from ccp.mining.variances import Variances
 from ccp.rules.values import ITEM
 
 TOLERANCE = 1e-3
-# A family of tastes that can explain less than this share of the variance is left out.
-LEAST_GAIN = 2e-4
+# A family of tastes that can explain less than this share of the variance is left out. Each
+# costs time in every later step, so the bar rises with the table, from the first to the second.
+LEAST_GAINS, RATINGS_FOR_GAINS = (2e-4, 2e-3), (100_000, 600_000)
+# A taste for an item shows only if it is rated again. So many repeats are taken for granted.
+LIKELY_REPEATS = 50
+# The variances of tastes for attributes are checked on about so many rows. On small tables they
+# come from all rows already, so the check fades in between these sizes.
+ROWS_CHECKED, CHECKED_TABLES = 120_000, (12_000, 30_000)
 
 
 class Personal(NamedTuple):
@@ -37,18 +53,14 @@ class Effects:
         self.tolerance = TOLERANCE
         self.sample, rows = sample, sample.rows
         self.variances = variances = _without_idle_tastes(sample, variances)
-        self._first = _firsts(sample.dimensions, 1)
-        self._taste_first = _firsts(list(variances.personal), OWN_LEVEL + 1)
+        self._first = first_places(sample.dimensions, 1)
+        self._taste_first = first_places(list(variances.personal), OWN_LEVEL + 1)
         everyone = Ragged.of([[0]]), np.zeros(len(rows.contexts), np.intp)
-        general, personal = [], []
-        for of_items, entities, of_row in (
-            (False, rows.contexts, rows.context),
-            (True, rows.items, rows.item),
-        ):
-            shared = [] if of_items else [everyone]
-            levels = _joined(shared, self._first, of_items, len(entities), known=False)
-            general.append(Block(levels.owners, levels.values, of_row, len(entities)))
-            personal.append(_joined(shared, self._taste_first, of_items, len(entities), known=True))
+        general = [*context_blocks(sample, self._first), item_block(rows, self._first)]
+        personal = [
+            known_levels([everyone], self._taste_first, False, len(rows.contexts)),
+            known_levels([], self._taste_first, True, len(rows.items)),
+        ]
         prior = np.concatenate(
             [[1e6], *(np.full(d.size, variances.general[d]) for d in sample.dimensions)]
         )
@@ -74,6 +86,36 @@ class Effects:
         self._themes: Floats | float = 0.0
         self._settled: Floats | None = None
         self._refit()
+        if trust := float(np.interp(rows.size, CHECKED_TABLES, (0, 1))):
+            self._check_tastes(trust)
+
+    def _check_tastes(self, trust: float) -> None:
+        """Correct the variances of tastes for attributes on the first users' whole histories."""
+        blocks = self._blocks[len(self._general_blocks) :][: ROWS_CHECKED // BLOCK_ROWS + 1]
+        first, last = self._tastes.start, blocks[-1]
+        design = Design(
+            [block._replace(first_effect=block.first_effect - first) for block in blocks],
+            last.first_row + int(last.unit.max()) + 1,
+            last.first_effect + int(last.effect.max()) + 1 - first,
+        )
+        user, level = np.divmod(self._keys, self._levels)
+        some, prior = slice(design.effects), self._prior[self._tastes]
+        check = Calibration(
+            design,
+            Fitted(self.values[self._tastes][some], self.residual[: design.rows]),
+            prior[some],
+            self.variances.noise,
+            chances(np.add(self.sample.user_hashes[user[some]], level[some].astype(np.uint64))),
+            self.sample.chances(np.arange(design.rows)),
+        )
+        personal = dict(self.variances.personal)
+        for dimension, start in self._taste_first.items():
+            if dimension.kind == ATTRIBUTE:
+                own = (start <= level) & (level < start + dimension.size)
+                personal[dimension] *= 1 + trust * check.correction(own[some])
+                prior[own] = personal[dimension]
+        self.variances = self.variances._replace(personal=personal)
+        self._refit()
 
     def add(self, row: Ints, cell: Ints, start: Floats, variance: float, is_general: bool) -> slice:
         """Fit again with more effects, which are the returned slice of `values`."""
@@ -91,7 +133,7 @@ class Effects:
 
     def settle(self, item_effects: Floats, themes: Floats) -> None:
         """Fit again, around these effects of the items and what themes add to each row."""
-        (item,) = self.sample.of_kind(ITEM)
+        item = self.sample.ids
         place = slice(self._first[item], self._first[item] + item.size)
         self._settled, self._prior[place], self._themes = item_effects, 0, themes
         self.values[place] = 0
@@ -99,7 +141,7 @@ class Effects:
 
     def explain(self, variance: float) -> None:
         """Themes explain this much of what passed for a user's taste for an item, or for noise."""
-        (item,), variances = self.sample.of_kind(ITEM), self.variances
+        item, variances = self.sample.ids, self.variances
         taste = variances.personal.get(item, 0.0)
         kept = 1 - variance / (variances.noise + taste)
         personal = {d: v * kept if d is item else v for d, v in variances.personal.items()}
@@ -117,7 +159,7 @@ class Effects:
     def _settled_by_row(self) -> Floats | float:
         if self._settled is None:
             return 0.0
-        return self._settled[self.sample.of_kind(ITEM)[0].single][self.sample.rows.item]
+        return self._settled[self.sample.ids.single][self.sample.rows.item]
 
     def levels(self) -> Floats:
         """Each user's own level."""
@@ -125,7 +167,7 @@ class Effects:
 
     def of_pairs(self) -> Floats:
         """For each row, the noise and all that is particular to this user with this item."""
-        rows, (item,) = self.sample.rows, self.sample.of_kind(ITEM)
+        rows, item = self.sample.rows, self.sample.ids
         left, (user, level, effect, _) = self.residual + self._themes, self.personal(item)
         if len(effect):
             key = rows.user * item.size + item.single[rows.item]
@@ -134,7 +176,7 @@ class Effects:
 
     def of_users_and_items(self) -> Floats:
         """The same with the user's level and the item's effect."""
-        rows, (item,) = self.sample.rows, self.sample.of_kind(ITEM)
+        rows, item = self.sample.rows, self.sample.ids
         return (
             self.of_pairs() + self.levels()[rows.user] + self.general(item)[item.single[rows.item]]
         )
@@ -166,34 +208,14 @@ class Effects:
         stray = variances.stray
         unexplained = variances.user / len(rows.users) + stray / rows.size
         # A user who rates an item again says little that is new about it.
-        pairs = rows.take(combine([rows.user, rows.item], rows.size)[0])
+        of_items = np.bincount(rows.item[self.sample.starts_pair], minlength=len(rows.items))
+        of_contexts = np.bincount(rows.context)
         for dimension, variance in variances.general.items():
-            rated = pairs if dimension.of_items else rows
-            counts = dimension.counts(rated)
+            rated = of_items if dimension.of_items else of_contexts
+            counts = dimension.totals(rated)
             left = variance / (1 + np.maximum(counts - 1, 0) * variance / stray)
-            unexplained += float(counts @ left) / rated.size
+            unexplained += float(counts @ left) / int(rated.sum())
         return unexplained
-
-
-def _firsts(dimensions: Sequence[Dimension], start: int) -> dict[Dimension, int]:
-    firsts = offsets(ints(dimension.size for dimension in dimensions)) + start
-    return dict(zip(dimensions, firsts.tolist(), strict=False))
-
-
-def _joined(
-    parts: Sequence[tuple[Ragged, Ints]],
-    firsts: Mapping[Dimension, int],
-    of_items: bool,
-    size: int,
-    known: bool,
-) -> Ragged:
-    """For each context or item, the numbers of its levels in all dimensions."""
-    parts = list(parts)
-    for dimension, first in firsts.items():
-        if dimension.of_items == of_items:
-            levels = dimension.known if known else dimension.levels
-            parts.append((Ragged(levels.sizes, levels.values + first), np.arange(size)))
-    return Ragged.side_by_side(parts, size)
 
 
 def _without_idle_tastes(sample: Sample, variances: Variances) -> Variances:
@@ -205,7 +227,9 @@ def _without_idle_tastes(sample: Sample, variances: Variances) -> Variances:
         share = dimension.counts(rows)[: None if dimension.of_items else -1] / rows.size
         signal = history * share * variance
         gain = variance * float(share @ (signal / (signal + variances.noise)))
-        if gain >= LEAST_GAIN:
+        if dimension is sample.ids:
+            gain = min(gain, variance * (rows.size - sample.pairs + LIKELY_REPEATS) / rows.size)
+        if gain >= np.interp(rows.size, RATINGS_FOR_GAINS, LEAST_GAINS):
             kept[dimension] = variance
         else:
             noise += variance * float(share.sum())

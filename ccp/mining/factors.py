@@ -189,7 +189,9 @@ class Factors:
         self._usual = self._usual[:size]
 
 
-def first_guess(pairs: Pairs, residual: Floats, effect: Floats, factors: int) -> Floats:
+def first_guess(
+    pairs: Pairs, residual: Floats, effect: Floats, factors: int, hashes: Ints
+) -> Floats:
     """Each item's effect and loadings, to start from.
 
     Users differ in how much they care for an item's effect, so that is one factor. The others
@@ -200,7 +202,9 @@ def first_guess(pairs: Pairs, residual: Floats, effect: Floats, factors: int) ->
         for side, size in zip(pairs[:2], pairs.shape, strict=True)
     )
     damped = pairs.weight * residual / np.sqrt(of_user[pairs.user] * of_item[pairs.item])
-    vectors = singular_vectors(pairs.matrix(damped), factors - 1) / np.sqrt(of_item)[:, None]
+    vectors = (
+        singular_vectors(pairs.matrix(damped), factors - 1, hashes) / np.sqrt(of_item)[:, None]
+    )
     loadings = np.column_stack([effect, vectors])
     sizes = np.sqrt((loadings[pairs.item] ** 2).mean(axis=0))
     return np.column_stack([effect, FIRST_LOADING * loadings / np.maximum(sizes, 1e-12)])

@@ -10,7 +10,6 @@ from scipy.sparse import csr_array
 from ccp.arrays import Floats, Ints, representatives
 from ccp.dataset.schema import ATTRIBUTE
 from ccp.mining.sample import Sample, chances
-from ccp.rules.values import ITEM
 
 MOST_ATTRIBUTE_VALUES, AUDIENCE_VECTORS = 48, 24
 POWER_STEPS, SPARE_VECTORS = 4, 8
@@ -28,7 +27,9 @@ class Features(NamedTuple):
         """`rated` has a 1 for each user and item with a rating."""
         popularity = np.log1p(rated.sum(axis=0))
         audience = singular_vectors(
-            csr_array(rated.multiply(rated.sum(axis=1)[:, None] ** -0.5)), AUDIENCE_VECTORS
+            csr_array(rated.multiply(rated.sum(axis=1)[:, None] ** -0.5)),
+            AUDIENCE_VECTORS,
+            sample.item_hashes,
         )
         audience /= np.linalg.norm(audience, axis=1, keepdims=True) + 1e-9
         parts = [_attributes(sample), (popularity - popularity.mean())[:, None], audience]
@@ -38,7 +39,7 @@ class Features(NamedTuple):
 
 def _attributes(sample: Sample) -> Floats:
     """A 0/1 column for each of the commonest attribute values."""
-    entity = representatives(sample.of_kind(ITEM)[0].single)
+    entity = representatives(sample.ids.single)
     found = []
     for dimension in sample.of_kind(ATTRIBUTE):
         item, level = dimension.levels.expand(entity)
@@ -52,10 +53,13 @@ def _attributes(sample: Sample) -> Floats:
     return marks
 
 
-def singular_vectors(matrix: csr_array, count: int) -> Floats:
-    """The first right singular vectors as columns, or all that there are, by subspace iteration."""
-    columns, width = matrix.shape[1], count + SPARE_VECTORS
-    basis: Floats = chances(np.arange(columns * width)).reshape(columns, width) - 0.5
+def singular_vectors(matrix: csr_array, count: int, hashes: Ints) -> Floats:
+    """The first right singular vectors as columns, or all that there are, by subspace iteration.
+
+    Each column's start comes from its hash, so that similar tables get similar vectors.
+    """
+    seeds = np.add.outer(hashes, np.arange(count + SPARE_VECTORS, dtype=np.uint64))
+    basis: Floats = chances(seeds) - 0.5
     for _ in range(POWER_STEPS):
         basis = _orthonormal(matrix.T @ (matrix @ basis))
     image = matrix @ basis

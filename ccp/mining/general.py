@@ -14,18 +14,19 @@ from ccp.arrays import Floats, Ints, Ragged, distinct, find, ints, total
 from ccp.dataset.rows import Rows
 from ccp.dataset.schema import ATTRIBUTE, CONTEXT, TRAIT, Schema
 from ccp.engine.scorer import Scorer
+from ccp.mining.dimensions import Dimension
 from ccp.mining.effects import Effects
-from ccp.mining.interactions import Interaction
-from ccp.mining.sample import Dimension, scramble
-from ccp.mining.tiers import ladders, rounded, tiers
+from ccp.mining.families import Interaction
+from ccp.mining.tiers import ladders, long_ladder, rounded, tiers
 from ccp.rules.selectors import Member, Range, Selector
 from ccp.rules.statements import Preference, Rule
 from ccp.rules.values import ITEM
 
 # A tier or a rule must explain this share of the ratings' variance.
 COST = 5e-4
-# Nobody reads a long list of items, so there a tier need only explain so many ratings' worth.
-ITEM_TIER_COST = 10
+# Nobody reads a list of so many items, and coarse tiers would reorder the best at every mining.
+# So above RATINGS_FOR_TIERS, its tiers cost less and less.
+LONG_LADDER, RATINGS_FOR_TIERS = 150, 8000
 # A value is listed only if its squared effect, summed over its ratings, passes a bar. The bar
 # rises with the value's rank, so that thousands of items or actors cannot drown the file.
 # Above RATINGS_FOR_RANKS, the ranks grow with the table, and faster for items.
@@ -108,15 +109,16 @@ def general_rules(
     drafts, rest = drafts[:refitted], drafts[refitted : None if most is None else most]
 
     # Strengths are fitted to the model's scores, not to the ratings, which keeps the shrinkage.
-    index = (scramble(np.arange(rows.size)) / 2.0**64 < ROWS_REFITTED / rows.size).nonzero()[0]
+    index = sample.some_rows(ROWS_REFITTED)
     some = rows.take(index).compact()
     features = _features(drafts, some, schema)
     target = effects.general_score()[index] - _scores(rest, some, schema)
     sizes = np.array([draft.size for draft in drafts])
     sizes = _refitted(features, target - (target - features @ sizes).mean(), drafts, most)
     points = [
-        rounded(size * sample.unit, sample.unit)
-        for size in [*sizes.tolist(), *(d.size for d in rest)]
+        # A long ladder multiplies what is rounded away.
+        rounded(size * sample.unit, sample.unit, extra_digits=len(d.sides) > FEW_LEVELS)
+        for d, size in zip(drafts + rest, [*sizes.tolist(), *(d.size for d in rest)], strict=True)
     ]
     left = target - features @ np.array(points[: len(drafts)], float) / sample.unit
     rules = [
@@ -143,7 +145,7 @@ def _main(effects: Effects, dimension: Dimension) -> Iterator[Draft]:
 def _of_items(effects: Effects, by_attribute: Sequence[Draft], schema: Schema) -> Iterator[Draft]:
     """An item's own effect, with whatever the rules leave out of its attributes' effects."""
     sample = effects.sample
-    rows, (item,) = sample.rows, sample.of_kind(ITEM)
+    rows, item = sample.rows, sample.ids
     every, nothing = np.arange(len(rows.items)), np.zeros(len(rows.items), np.intp)
     each = Rows(
         [""],
@@ -172,7 +174,7 @@ def _of_items(effects: Effects, by_attribute: Sequence[Draft], schema: Schema) -
         counts,
         rows,
         rows.size,
-        min(COST, ITEM_TIER_COST / rows.size),
+        COST * min(1, RATINGS_FOR_TIERS / rows.size) ** 2,
     )
 
 
@@ -222,7 +224,8 @@ def _drafts(
     rank = (-worth).argsort(kind="stable").argsort() / growth
     listed = worth >= np.interp(rank, RANKS, BARS)
     levels = levels[listed]
-    tier, step = tiers(values[listed], counts[listed] / ratings, cost)
+    cut = long_ladder if dimension.kind == ITEM and len(levels) >= LONG_LADDER else tiers
+    tier, step = cut(values[listed], counts[listed] / ratings, cost)
 
     def side(of: int) -> tuple[int, ...]:
         return tuple(levels[tier == of].tolist()) if of else ()

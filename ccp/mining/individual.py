@@ -14,10 +14,11 @@ import numpy as np
 
 from ccp.arrays import Flags, renumber, run_starts, total
 from ccp.dataset.schema import ATTRIBUTE
+from ccp.mining.dimensions import Dimension
 from ccp.mining.effects import Effects
+from ccp.mining.families import Family, Interaction
 from ccp.mining.general import Found
-from ccp.mining.interactions import Family, Interaction
-from ccp.mining.sample import Dimension, Sample
+from ccp.mining.sample import Sample
 from ccp.mining.tiers import rounded
 from ccp.rules.selectors import Selector
 from ccp.rules.statements import Preference, Rule
@@ -45,7 +46,8 @@ def _clear(effects: Effects, dimension: Dimension) -> Interaction:
     """Tastes that are both large, and larger than their own uncertainty."""
     user, level, effect, count = effects.personal(dimension)
     variances = effects.variances
-    posterior_variance = 1 / (1 / variances.personal.get(dimension, 1.0) + count / variances.noise)
+    noise = variances.noise + variances.personal.get(effects.sample.ids, 0.0)
+    posterior_variance = 1 / (1 / variances.personal.get(dimension, 1.0) + count / noise)
     clear = (effect**2 >= np.maximum(posterior_variance, LEAST_TASTE**2)) & (count > 1)
     return Interaction(
         Family((), dimension, True), user[clear] * dimension.size + level[clear], effect[clear]

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from ccp.arrays import Flags, Floats, Ints, renumber, total
+from ccp.arrays import Flags, Floats, Ints, total
 from ccp.mining.effects import Effects
 from ccp.mining.factors import Factors, Pairs, first_guess
 from ccp.mining.features import ATTRIBUTES, Features
 from ccp.mining.sample import Sample, chances, scramble
-from ccp.rules.values import ITEM
 
-MOST_THEMES = 5
+# The last factor is never written: it takes up what would blur the others.
+FACTORS = 5
 HELD_OUT = 0.15
 # On the held-out ratings, a theme must explain this share of the variance, and all of them
 # together must gain this many standard errors.
@@ -26,17 +26,21 @@ def fit_themes(effects: Effects, share: float) -> Floats:
     themes. Of all that, only `share` is taken.
     """
     sample, variances = effects.sample, effects.variances
-    (item,) = sample.of_kind(ITEM)
-    keys, pair = renumber(sample.rows.user * item.size + item.single[sample.rows.item])
+    item = sample.ids
+    first, pair = sample.starts_pair.nonzero()[0], sample.starts_pair.cumsum() - 1
     repeats, taste = np.bincount(pair), variances.personal.get(item, 0.0)
     noise = variances.noise + taste
     weight = noise / (taste + variances.noise / repeats)
 
     def of_pairs() -> Floats:
-        return total(pair, effects.of_users_and_items(), len(keys)) / repeats
+        return total(pair, effects.of_users_and_items(), len(first)) / repeats
 
     pairs = Pairs(
-        *np.divmod(keys, item.size), of_pairs(), weight, (len(sample.rows.users), item.size)
+        sample.rows.user[first],
+        sample.id_of_rows()[first],
+        of_pairs(),
+        weight,
+        (len(sample.rows.users), item.size),
     )
     factors, gain = _trial(effects, pairs, noise)
     factors.noise = noise - gain
@@ -54,7 +58,7 @@ def fit_themes(effects: Effects, share: float) -> Floats:
 def _trial(effects: Effects, pairs: Pairs, noise: float) -> tuple[Factors, float]:
     """The factors that pay on held-out ratings, and the variance that they explain there."""
     sample, variances = effects.sample, effects.variances
-    effect_variance = variances.general[sample.of_kind(ITEM)[0]]
+    effect_variance = variances.general[sample.ids]
     held_out = _held_out(sample, pairs.user, pairs.item)
     seen = pairs._replace(weight=pairs.weight * ~held_out)
     left = pairs.rating - effects.levels()[pairs.user]
@@ -63,7 +67,7 @@ def _trial(effects: Effects, pairs: Pairs, noise: float) -> tuple[Factors, float
     factors = Factors(
         seen,
         Features.of(sample, pairs.matrix(np.ones(len(left)))),
-        first_guess(seen, left - effect[pairs.item], effect, MOST_THEMES),
+        first_guess(seen, left - effect[pairs.item], effect, FACTORS, sample.item_hashes),
         noise,
         variances.user,
         effect_variance,
@@ -91,10 +95,12 @@ def _held_out(sample: Sample, user: Ints, item: Ints) -> Flags:
 
 def _paying(factors: Factors, pairs: Pairs, held_out: Flags) -> tuple[int, float]:
     """How many themes to keep, and the variance that they explain in the held-out ratings."""
+    if not held_out.any():
+        return 0, 0.0
     user, rating = pairs.user[held_out], pairs.rating[held_out]
     items = factors.items.mean[pairs.item[held_out]]
     errors = []
-    for count in range(items.shape[1]):
+    for count in range(FACTORS):
         users = factors.users_given(count)[0].mean[user]
         themes = np.vecdot(users[:, 1:], items[:, 1 : count + 1])
         errors.append((rating - users[:, 0] - items[:, 0] - themes) ** 2)

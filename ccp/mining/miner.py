@@ -16,6 +16,7 @@ from ccp.mining import claims, general, individual, interactions, paper_form, va
 from ccp.mining.effects import Effects
 from ccp.mining.general import Found
 from ccp.mining.keeping import Kept
+from ccp.mining.narrowing import narrowed
 from ccp.mining.rejected import Rejected
 from ccp.mining.sample import Sample
 from ccp.mining.scopes import Scopes
@@ -51,25 +52,27 @@ def mine_rows(
     if not sample.unit:
         constant = exact(round(sample.centre, 9))
         return Mined(_with_mean(settings, constant), _shift(settings, constant, rows), [])
+    sample, notes = narrowed(sample)
     progress("Learning what matters")
     cells = claims.Cells(written, sample, schema)
     learned = variances.learn(cells.unclaimed())
     progress("Fitting the effects")
     effects = Effects(sample, learned)
     cells.add_to(effects)
+    progress("Searching for conditions")
+    families = interactions.search(effects)
     themes = []
     if settings.method == WEIGHTED:
         progress("Looking for themes")
         themes = theme_rules(effects, dataset.titles)
-    progress("Searching for conditions")
-    found = interactions.search(effects)
     progress("Writing rules")
+    found = interactions.as_fitted(families, effects)
     wanted = np.array([users is None or user in users for user in sample.rows.users])
     admitted = partial(_admitted, kept.rejected, Scopes(kept.rules))
     if settings.method == REORDER:
         settings = _with_mean(settings, rounded(sample.centre, sample.unit, 1))
-        for_all, for_each = paper_form.paper_rules(effects, found, wanted, most)
-        return Mined(settings, admitted(for_all), admitted(for_each))
+        for_all, for_each, left_out = paper_form.paper_rules(effects, found, wanted, most)
+        return Mined(settings, admitted(for_all), admitted(for_each), notes + left_out)
     # A declared mean that the ratings do not bear out takes up one of the rules.
     room = most if most is None or settings.mean is None else max(most - 1, 0)
     shared = general.general_rules(effects, found, schema, room)
@@ -79,7 +82,7 @@ def mine_rows(
         _with_spreads(_with_mean(settings, mean), effects, shared.lost),
         admitted([*[*shared.rules, *themes][:room], *shift]),
         admitted(individual.individual_rules(effects, found, wanted)),
-        cells.disagreements(effects),
+        notes + cells.disagreements(effects),
     )
 
 

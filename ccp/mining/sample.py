@@ -5,90 +5,51 @@ Whatever order a table's rows came in, every later step then does the same arith
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from functools import cached_property
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
 
-from ccp.arrays import Floats, Ints, Ragged, distinct, ints, renumber, representatives, total
+from ccp.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    ints,
+    renumber,
+    representatives,
+    run_starts,
+)
 from ccp.dataset.bands import Bands
 from ccp.dataset.lookup import id_order
 from ccp.dataset.rows import Entities, Rows
 from ccp.dataset.schema import ATTRIBUTE, CONTEXT, TRAIT, Schema
-from ccp.rules.selectors import UNKNOWN, Member, Range
+from ccp.mining.dimensions import Dimension, dimensions_of
 from ccp.rules.values import ITEM
-
-# "Unknown" is a context of its own where this share of the ratings has it. Where it is rarer,
-# it is an accident of the table, which says nothing about a query that leaves the context out.
-OFTEN_UNKNOWN = 0.2
-
-
-class Dimension:
-    """A column as the model sees it. `levels` lists, for each context or item, its levels.
-
-    A context's last level is "unknown". `members` are the levels as rules spell them.
-    """
-
-    def __init__(self, name: str, kind: str, members: list[Member], levels: Ragged) -> None:
-        self.name, self.kind, self.members, self.levels = name, kind, members, levels
-        self.of_items = kind in (ATTRIBUTE, ITEM)
-        self.size = len(members)
-        self.is_many_valued = bool(levels.sizes.max(initial=0) > 1)
-
-    def entity(self, rows: Rows) -> Ints:
-        return rows.item if self.of_items else rows.context
-
-    @cached_property
-    def known(self) -> Ragged:
-        """`levels` without "unknown"."""
-        if self.of_items:
-            return self.levels
-        known = self.levels.values != self.size - 1
-        return Ragged.grouped(
-            self.levels.owners[known], self.levels.values[known], len(self.levels)
-        )
-
-    @cached_property
-    def single(self) -> Ints:
-        """Each entity's level, or -1 if it has none that is known, or several."""
-        level = np.full(len(self.known), -1)
-        alone = self.known.sizes == 1
-        level[alone] = self.known.values[self.known.starts[:-1][alone]]
-        return level
-
-    def counts(self, rows: Rows) -> Floats:
-        """How many rows have each level."""
-        per_entity = np.bincount(self.entity(rows), minlength=len(self.levels))
-        return total(self.levels.values, per_entity[self.levels.owners], self.size)
-
-    def rows_with(self, rows: Rows, levels: Sequence[int]) -> int:
-        """How many rows have any of these levels."""
-        wanted, found = np.zeros(self.size, bool), np.zeros(len(self.levels), bool)
-        wanted[list(levels)] = True
-        found[self.levels.owners[wanted[self.levels.values]]] = True
-        return int(np.count_nonzero(found[self.entity(rows)]))
 
 
 class Sample(NamedTuple):
-    """Rows in order of user. Their ratings are standardised: rating = centre + unit × value."""
+    """Rows in order of user and item. Ratings are standardised: rating = centre + unit × value.
+
+    Whatever is drawn from the rows is drawn by the hashes of their ids, so that a table with a few
+    more ratings draws nearly the same.
+    """
 
     rows: Rows
     dimensions: list[Dimension]
     centre: float
     unit: float
-    # Of each user's and item's id, to choose some of them alike in tables that overlap.
     user_hashes: Ints
     item_hashes: Ints
-    # How many pairs of a user and an item have a rating.
-    pairs: int
+    # Marks the first of a user's ratings of an item.
+    starts_pair: Flags
 
     @classmethod
     def of(cls, rows: Rows, schema: Schema) -> Sample:
         raters, user = renumber(rows.user)
-        rows = rows.compact()._replace(users=[rows.users[u] for u in raters.tolist()], user=user)
+        users = [rows.users[number] for number in raters.tolist()]
+        if _has_unused(rows.contexts, rows.context) or _has_unused(rows.items, rows.item):
+            rows = rows.compact()
         bands = Bands(schema.settings)
         kinds = {column: TRAIT if column in schema.traits else CONTEXT for column in schema.context}
         context_dimensions = dimensions_of(rows.contexts, rows.context, kinds, schema, bands)
@@ -96,34 +57,95 @@ class Sample(NamedTuple):
         item_dimensions = dimensions_of(rows.items, rows.item, kinds, schema, bands)
         contexts, context = by_content(rows.contexts, context_dimensions)
         items, item = by_content(rows.items, item_dimensions)
-        ranked = sorted(range(len(rows.users)), key=lambda user: id_order(rows.users[user]))
-        user = ints(ranked).argsort()[rows.user]
-        users = [rows.users[number] for number in ranked]
+        ranked = sorted(range(len(users)), key=lambda number: id_order(users[number]))
+        users, user = [users[number] for number in ranked], ints(ranked).argsort()[user]
+        ids = item_dimensions[-1]
+        pair = user * ids.size + ids.single[item][rows.item]
         rows = Rows(
             users, contexts, items, user, context[rows.context], item[rows.item], rows.rating
         )
-        content = scramble(
-            scramble(rows.item * len(contexts) + rows.context) + rows.rating.view(np.uint64)
-        )
-        bits = len(users).bit_length()
-        rows = rows.take((user.astype(np.uint64) << (64 - bits) | content >> bits).argsort())
+        order = _in_order(pair, rows)
+        rows, starts_pair = rows.take(order), run_starts(pair[order])
         centre = float(rows.rating.mean())
         unit = float(rows.rating.std()) if np.ptp(rows.rating) else 0.0
         rows = rows._replace(rating=(rows.rating - centre) / (unit or np.inf))
-        hashes = _hashes(users), _hashes(item_dimensions[-1].members)
-        pairs = len(distinct(rows.user * len(items) + rows.item))
-        return cls(rows, context_dimensions + item_dimensions, centre, unit, *hashes, pairs)
+        hashes = _hashes(users), _hashes(ids.members)
+        return cls(rows, context_dimensions + item_dimensions, centre, unit, *hashes, starts_pair)
 
     def of_kind(self, *kinds: str) -> list[Dimension]:
         return [dimension for dimension in self.dimensions if dimension.kind in kinds]
 
+    @property
+    def ids(self) -> Dimension:
+        """The dimension of the items' ids."""
+        return self.dimensions[-1]
+
+    def id_of_rows(self) -> Ints:
+        return self.ids.single[self.rows.item]
+
+    @property
+    def pairs(self) -> int:
+        """How many pairs of a user and an item have a rating."""
+        return int(np.count_nonzero(self.starts_pair))
+
+    def chances(self, index: Ints) -> Floats:
+        """For some rows, a number that looks uniform between 0 and 1."""
+        rows, starts = self.rows, self.starts_pair.nonzero()[0]
+        repeat = index - starts[self.starts_pair.cumsum()[index] - 1]
+        item = self.item_hashes[self.ids.single[rows.item[index]]]
+        return chances(
+            scramble(self.user_hashes[rows.user[index]] + repeat.astype(np.uint64)) + item
+        )
+
+    def some_rows(self, size: int) -> Ints:
+        every = np.arange(self.rows.size)
+        return every[self.chances(every) < size / len(every)]
+
+    def some_users(self, size: int, most_each: int) -> Ints:
+        """About `size` rows, user by user in a scrambled order; long histories are thinned."""
+        return self._some(self.rows.user, self.user_hashes, size, most_each)
+
+    def some_items(self, size: int, most_each: int) -> Ints:
+        return self._some(self.id_of_rows(), self.item_hashes, size, most_each)
+
+    def _some(self, group: Ints, hashes: Ints, size: int, most_each: int) -> Ints:
+        counts, order = np.bincount(group), hashes.argsort(kind="stable")
+        if len(group) > size:
+            # Thinning starts gently, and a table of a few large groups still gives its share.
+            most_each = max(most_each, int(counts.max() * (size / len(group)) ** 8))
+            while np.minimum(counts, most_each).sum() < size:
+                most_each += 1 + most_each // 8
+            enough = np.minimum(counts, most_each)[order].cumsum().searchsorted(size) + 1
+            probability = np.zeros(len(counts))
+            probability[order[:enough]] = most_each / counts[order[:enough]]
+            index = (probability > 0)[group].nonzero()[0]
+            index = index[self.chances(index) < probability[group[index]]]
+        else:
+            index = np.arange(len(group))
+        return index[order.argsort()[group[index]].argsort(kind="stable")]
+
+
+def _has_unused(entities: Entities, of_row: Ints) -> bool:
+    return not np.bincount(of_row, minlength=len(entities)).all()
+
+
+def _in_order(pair: Ints, rows: Rows) -> Ints:
+    """By pair, and within one by a hash of all else that a row holds."""
+    content = scramble(rows.item * len(rows.contexts) + rows.context)
+    content = scramble(content + rows.rating.view(np.uint64))
+    bits = int(pair.max()).bit_length() or 1
+    return (pair.astype(np.uint64) << (64 - bits) | content >> bits).argsort()
+
 
 def scramble(numbers: Ints) -> Ints:
     """A fixed, random-looking mix of bits (SplitMix64), so that no seed or library decides."""
-    mixed = numbers.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+    mixed = numbers.astype(np.uint64)
+    mixed += np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB):
-        mixed = (mixed ^ mixed >> shift) * np.uint64(factor)
-    return mixed ^ mixed >> 31
+        mixed ^= mixed >> shift
+        mixed *= np.uint64(factor)
+    mixed ^= mixed >> 31
+    return mixed
 
 
 def chances(numbers: Ints) -> Floats:
@@ -135,77 +157,13 @@ def _hashes(names: Sequence[object]) -> Ints:
     return scramble(ints(crc32(str(name).encode(errors="replace")) for name in names))
 
 
-def some_groups(group: Ints, size: int, most_each: int) -> Ints:
-    """About `size` rows, group by group in a scrambled order; large groups are thinned."""
-    counts = np.bincount(group)
-    order = scramble(np.arange(len(counts))).argsort()
-    if len(group) > size:
-        enough = np.minimum(counts, most_each)[order].cumsum().searchsorted(size) + 1
-        chosen = order[:enough]
-        # A table of a few large groups still gives its share of rows.
-        most_each = max(most_each, size // len(chosen))
-        probability = np.zeros(len(counts))
-        probability[chosen] = most_each / np.maximum(counts[chosen], 1)
-        index = (probability[group] > 0).nonzero()[0]
-        index = index[scramble(index) / 2.0**64 < probability[group[index]]]
-    else:
-        index = np.arange(len(group))
-    return index[order.argsort()[group[index]].argsort(kind="stable")]
-
-
-def dimensions_of(
-    entities: Entities, of_row: Ints, kinds: Mapping[str, str], schema: Schema, bands: Bands
-) -> list[Dimension]:
-    facts_of: defaultdict[str, list[tuple[int, Member]]] = defaultdict(list)
-    for number, fact in enumerate(entities.facts):
-        if fact.value:
-            facts_of[fact.column].append((number, bands.level(fact)))
-    # One sort puts each column's entries together, however many columns there are.
-    column_of = np.zeros(len(entities.facts), np.intp)
-    for place, entries in enumerate(facts_of.values(), 1):
-        column_of[[number for number, _ in entries]] = place
-    values, owners = entities.members.values, entities.members.owners
-    by_column = Ragged.grouped(column_of[values], np.arange(len(values)), len(facts_of) + 1)
-    entries_of = {column: by_column[place] for place, column in enumerate(facts_of, 1)}
-    dimensions = []
-    rated = np.bincount(of_row, minlength=len(entities))
-    for column in filter(facts_of.get, kinds):
-        # Of several spellings of one value, the first in the alphabet is written.
-        found = sorted(facts_of[column], key=lambda f: entities.facts[f[0]].spelled, reverse=True)
-        spelled = {
-            key: entities.facts[n].spelled if isinstance(key, str) else key for n, key in found
-        }
-        keys = sorted(spelled, key=_member_order)
-        rank = {key: number for number, key in enumerate(keys)}
-        level_of = np.zeros(len(entities.facts), np.intp)
-        level_of[[number for number, _ in found]] = [rank[key] for _, key in found]
-        owner, level = owners[entries_of[column]], level_of[values[entries_of[column]]]
-        if kinds[column] in (CONTEXT, TRAIT):
-            unknown = (np.bincount(owner, minlength=len(entities)) == 0).nonzero()[0]
-            if rated[unknown].sum() >= OFTEN_UNKNOWN * len(of_row):
-                owner, level = (
-                    np.append(owner, unknown),
-                    np.append(level, np.full(len(unknown), len(keys))),
-                )
-            keys.append(UNKNOWN)
-        levels = Ragged.of_pairs(owner, level, len(entities))
-        members: list[Member] = [spelled.get(key) for key in keys]
-        dimensions.append(Dimension(schema.spelling(column), kinds[column], members, levels))
-    return dimensions
-
-
-def _member_order(member: Member) -> tuple[Any, ...]:
-    if isinstance(member, Range):
-        return 0, member.low is not None, member.low
-    return 1, *id_order(str(member or ""))
-
-
 def by_content(entities: Entities, dimensions: Sequence[Dimension]) -> tuple[Entities, Ints]:
     """Number the entities by their levels, in the dimensions too: (entities, old to new)."""
     content = np.zeros(len(entities), np.uint64)
     for place, dimension in enumerate(dimensions):
         levels = dimension.levels
-        np.add.at(content, levels.owners, scramble(levels.values * len(dimensions) + place))
+        hashes = scramble(np.arange(dimension.size) * len(dimensions) + place)
+        np.add.at(content, levels.owners, hashes[levels.values])
     new = renumber((content >> 2).astype(np.intp))[1]
     old = representatives(new)
     for dimension in dimensions:

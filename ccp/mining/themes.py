@@ -10,13 +10,13 @@ from ccp.arrays import Floats, Ints, renumber, total
 from ccp.dataset.schema import ATTRIBUTE
 from ccp.language.leanings import contrast, leaning
 from ccp.language.printer import selector_text
+from ccp.mining.dimensions import Dimension
 from ccp.mining.effects import Effects
 from ccp.mining.general import Found
-from ccp.mining.sample import Dimension, Sample
-from ccp.mining.tiers import rounded
+from ccp.mining.sample import Sample, chances
+from ccp.mining.tiers import rounded, without_gaps
 from ccp.rules.selectors import Selector
 from ccp.rules.statements import Preference, Rule
-from ccp.rules.values import ITEM
 
 # Up to this many pairs of a user and an item, a table gets no factors. They then fade in, to
 # count in full at twice as many.
@@ -25,10 +25,10 @@ SMALL_TABLE = 3000
 LEAST_PRIOR_GAIN = 0.002
 SCREENED_USERS, SCREENED_ITEMS = 3000, 250
 # How far the largest eigenvalue must pass the largest that chance gives.
-LEAST_EXCESS = 1.1
+LEAST_EXCESS = 1.3
 
 # A tier is this share of a theme's typical loading, but not finer than the least step.
-STEP, LEAST_STEP = 0.5, 0.04
+STEP, LEAST_STEP = 0.25, 0.02
 # An item is listed if its squared loading, summed over its ratings, is at least this.
 LEAST_WORTH = 0.02
 NAMED = 2
@@ -39,7 +39,7 @@ def theme_rules(effects: Effects, titles: Mapping[str, str]) -> list[Found]:
     """The themes that pay, largest first. `effects` is fitted again to go with them."""
     sample = effects.sample
     share = min(sample.pairs / SMALL_TABLE - 1, 1)
-    if share <= 0 or not (_has_doubtful_items(effects) or _has_correlated_items(effects)):
+    if share <= 0 or not (_has_correlated_items(effects) or _has_doubtful_items(effects)):
         return []
     from ccp.mining.latent import fit_themes
 
@@ -49,30 +49,33 @@ def theme_rules(effects: Effects, titles: Mapping[str, str]) -> list[Found]:
 
 def _has_doubtful_items(effects: Effects) -> bool:
     """Whether a better prior could do much for the items' own effects."""
-    (item,), rows = effects.sample.of_kind(ITEM), effects.sample.rows
+    item, rows = effects.sample.ids, effects.sample.rows
     variance, counts = effects.variances.general[item], item.counts(rows)
     left_to_prior = 1 / (1 + counts * variance / effects.variances.noise)
     return variance * float(counts @ left_to_prior**2) / rows.size >= LEAST_PRIOR_GAIN
 
 
 def _has_correlated_items(effects: Effects) -> bool:
-    """A quick look at the best-known items: do their residuals go together beyond chance?
-
-    By chance, the eigenvalues of a symmetric matrix of z-scores fill a semicircle, whose radius
-    is twice their root mean square.
-    """
-    rows = effects.sample.rows
-    item = effects.sample.of_kind(ITEM)[0].single[rows.item]
+    """A quick look at the best-known items: do their residuals go together beyond chance?"""
+    rows, item = effects.sample.rows, effects.sample.id_of_rows()
     seen = _among_commonest(item, SCREENED_ITEMS)
     seen = seen[_among_commonest(rows.user[seen], SCREENED_USERS)]
     (users, user), (items, item) = renumber(rows.user[seen]), renumber(item[seen])
-    residuals = total(user * len(items) + item, effects.of_pairs()[seen], len(users) * len(items))
-    residuals = residuals.reshape(len(users), -1).astype(np.float32)
+    residuals = np.zeros((len(users), len(items)), np.float32)
+    residuals[user, item] = effects.of_pairs()[seen]
+    # Otherwise a user with many ratings makes an eigenvalue alone.
+    residuals /= np.linalg.norm(residuals, axis=1, keepdims=True) + 1
+    by_chance = residuals.copy()
+    by_chance[user, item] *= np.sign(chances(seen) - 0.5)
     squares = residuals**2
-    scores = residuals.T @ residuals / np.sqrt(squares.T @ squares + 1e-9)
-    np.fill_diagonal(scores, 0)
-    radius = 2 * np.sqrt((scores**2).sum() / len(items))
-    return bool(np.linalg.eigvalsh(scores)[-1] > LEAST_EXCESS * radius)
+    errors = np.sqrt(squares.T @ squares + 1e-9)
+
+    def largest_eigenvalue(values: Floats) -> float:
+        z_scores = values.T @ values / errors
+        np.fill_diagonal(z_scores, 0)
+        return float(np.linalg.eigvalsh(z_scores)[-1])
+
+    return largest_eigenvalue(residuals) > LEAST_EXCESS * largest_eigenvalue(by_chance)
 
 
 def _among_commonest(group: Ints, most: int) -> Ints:
@@ -83,16 +86,13 @@ def _among_commonest(group: Ints, most: int) -> Ints:
 
 
 def _theme(sample: Sample, loadings: Floats, titles: Mapping[str, str]) -> Found | None:
-    (item,) = sample.of_kind(ITEM)
+    item = sample.ids
     counts = item.counts(sample.rows)
     # The sign is arbitrary: the end with the better-known items comes first.
     loadings = loadings if counts**2 @ loadings >= 0 else -loadings
     step = max(STEP * float(counts @ loadings**2 / counts.sum()) ** 0.5, LEAST_STEP)
-    tier = np.where(counts * loadings**2 >= LEAST_WORTH, np.rint(loadings / step), 0)
-    used = set(tier.tolist())
-    top = next(n for n in range(len(used) + 1) if n + 1 not in used)
-    bottom = next(-n for n in range(len(used) + 1) if -n - 1 not in used)
-    tier = tier.clip(bottom, top)
+    tier = without_gaps(np.where(counts * loadings**2 >= LEAST_WORTH, np.rint(loadings / step), 0))
+    top, bottom = max(tier.max(), 0), min(tier.min(), 0)
     deviation = rounded(step * sample.unit, sample.unit, 1)
     if top == bottom:
         return None
@@ -104,9 +104,9 @@ def _theme(sample: Sample, loadings: Floats, titles: Mapping[str, str]) -> Found
     return Found(rule, int(counts[tier != 0].sum()), _name(sample, counts, tier, titles))
 
 
-def _name(sample: Sample, counts: Floats, tier: Floats, titles: Mapping[str, str]) -> str:
+def _name(sample: Sample, counts: Floats, tier: Ints, titles: Mapping[str, str]) -> str:
     """By the best-known items and the typical attributes of each end. Ids alone say little."""
-    (item,) = sample.of_kind(ITEM)
+    item = sample.ids
     centred = tier - counts @ tier / counts.sum()
     ends = centred, -centred
     known = [_best_known(item, counts, end) for end in ends]
@@ -127,7 +127,7 @@ def _best_known(item: Dimension, counts: Floats, loadings: Floats) -> list[str]:
 
 def _typical(sample: Sample, loadings: Floats) -> list[str]:
     """The attribute values that correlate most with these centred loadings, over all ratings."""
-    rows, (item,) = sample.rows, sample.of_kind(ITEM)
+    rows, item = sample.rows, sample.ids
     of_entity = loadings[item.single]
     shares = np.bincount(rows.item, minlength=len(of_entity)) / rows.size
     found = []

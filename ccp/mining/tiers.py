@@ -10,6 +10,7 @@ import numpy as np
 from ccp.arrays import Floats, Ints
 
 _STEPS = np.geomspace(1.5, 1 / 10, 32)
+FINEST_STEP = 0.02
 
 
 def tiers(effects: Floats, shares: Floats, cost: float) -> tuple[Ints, float]:
@@ -27,6 +28,23 @@ def tiers(effects: Floats, shares: Floats, cost: float) -> tuple[Ints, float]:
         if (loss := float(shares @ (effects - fitted * tier) ** 2) + cost / 2 * used) < least:
             best, least = (tier, fitted), loss
     return best
+
+
+def long_ladder(effects: Floats, shares: Floats, cost: float) -> tuple[Ints, float]:
+    """The same for a list so long that effects fill their range, which makes one preference.
+
+    Rounding then loses step² / 12, and the best step has a closed form. Unlike the best of many
+    trials, it does not jump when the effects move a little.
+    """
+    span = 6 * float(shares @ effects**2 / shares.sum()) ** 0.5
+    step = max((3 * cost * span / shares.sum()) ** (1 / 3), FINEST_STEP)
+    return without_gaps(np.rint(effects / step)), step
+
+
+def without_gaps(tier: Floats) -> Ints:
+    """The tiers moved towards 0 until none between them is empty."""
+    used = np.union1d(tier, [0])
+    return used.searchsorted(tier) - used.searchsorted(0)
 
 
 def ladders(tier: Ints) -> list[tuple[list[int], int]]:

@@ -14,7 +14,8 @@ import numpy as np
 from ccp.arrays import Floats, Ints, Ragged, renumber
 from ccp.dataset.rows import Rows
 from ccp.dataset.schema import ATTRIBUTE, CONTEXT, TRAIT
-from ccp.mining.sample import Dimension, Sample, some_groups
+from ccp.mining.dimensions import Dimension
+from ccp.mining.sample import Sample
 from ccp.rules.values import ITEM
 
 # Log-normal priors. Centres are shares of the ratings' variance, split among a kind's columns.
@@ -30,9 +31,9 @@ ODDS_OF_PATTERN = 20
 KERNEL_CELLS = 20_000_000
 LARGEST_BLOCK, SMALLEST_BLOCK, MOST_ROWS = 700, 48, 12_000
 MAX_STEPS = 12
-# On a table this large, each family of tastes costs real time in every later step, so it must
-# stand this many standard errors above zero.
-LARGE_TABLE, LEAST_SIGNIFICANCE = 100_000, 2.5
+# On a large table each family of tastes costs real time in every later step. So one that stands
+# fewer standard errors above zero than these fades out, the more so the larger the table.
+SIGNIFICANCES, LARGE_TABLES = (1.5, 2.5), (80_000, 180_000)
 
 
 class Variances(NamedTuple):
@@ -55,16 +56,16 @@ def learn(sample: Sample) -> Variances:
     centre = np.array([*general.values(), *personal.values(), USER_SHARE, NOISE_SHARE])
     width = np.full(len(centre), WIDTH)
     width[: len(sample.of_kind(CONTEXT, TRAIT))] = CONTEXT_WIDTH
-    blocks, weight = _blocks(sample.rows, len(centre))
+    blocks, weight = _blocks(sample, len(centre))
     kernels = _kernels(sample.rows, blocks, list(general), list(personal))
     variance, significance, evidence = _maximise(
         kernels, sample.rows.rating[blocks], weight, centre, width
     )
-    if sample.rows.size > LARGE_TABLE:
-        for place, dimension in enumerate(personal, len(general)):
-            if significance[place] < LEAST_SIGNIFICANCE:
-                variance[-1] += variance[place] * dimension.levels.sizes.mean()
-                variance[place] = 0
+    faded = np.interp(significance, SIGNIFICANCES, (1, 0))
+    faded *= np.interp(sample.rows.size, LARGE_TABLES, (0, 1))
+    for place, dimension in enumerate(personal, len(general)):
+        variance[-1] += faded[place] * variance[place] * dimension.levels.sizes.mean()
+        variance[place] *= 1 - faded[place]
     pattern = 1 / (1 + np.exp(-np.clip(evidence, -50, 50)) / ODDS_OF_PATTERN)
     *shares, user = (pattern * variance[:-1]).tolist()
     return Variances(
@@ -86,14 +87,14 @@ def _centres(
     return centres
 
 
-def _blocks(rows: Rows, families: int) -> tuple[Ints, float]:
+def _blocks(sample: Sample, families: int) -> tuple[Ints, float]:
     """Row numbers in blocks of equal size, and the weight that keeps a row from counting twice."""
-    cells = KERNEL_CELLS // max(families, 20)
+    rows, cells = sample.rows, KERNEL_CELLS // max(families, 20)
     if rows.size <= min(LARGEST_BLOCK, cells**0.5):
         return np.arange(rows.size)[None], 1.0
     size = min(rows.size, MOST_ROWS, max(cells // 2 // SMALLEST_BLOCK, 4 * SMALLEST_BLOCK))
     longest = int(np.clip(cells // 2 // size, SMALLEST_BLOCK, size))
-    orders = [some_groups(group, size, longest) for group in (rows.user, rows.item)]
+    orders = sample.some_users(size, longest), sample.some_items(size, longest)
     length = min(map(len, orders)) // -(-min(map(len, orders)) // longest)
     blocks = np.concatenate([order[: len(order) // length * length] for order in orders])
     return blocks.reshape(-1, length), len(np.unique(blocks)) / len(blocks)

@@ -72,7 +72,7 @@ def test_the_rest_is_the_same_however_strong_a_written_rule_is():
 @pytest.mark.parametrize("method", ["weighted", "reorder"])
 def test_nor_does_a_narrower_rule_undo_it(method):
     def narrow(t):
-        return -1.5 * (t["genre"] == "c") * ((t["mood"] == "sad") | (t["user"] == 3))
+        return -1.5 * (t["genre"] == "c") * ((t["mood"] == "sad") | (t["user"] % 3 == 0))
 
     def lowering(rules):
         return [

@@ -18,9 +18,8 @@ from ccp.dataset.rows import UNDATED, Rows, item_ids, places_among
 from ccp.dataset.schema import ATTRIBUTE, CONTEXT, TRAIT
 from ccp.dataset.times import DAY
 from ccp.engine.past import liking
-from ccp.mining.sample import Dimension, scramble
-from ccp.mining.sample import by_content as by_content
-from ccp.mining.sample import dimensions_of as dimensions_of
+from ccp.mining.dimensions import Dimension, dimensions_of
+from ccp.mining.sample import by_content, scramble
 from ccp.rules.settings import Settings
 from ccp.rules.values import ITEM
 

@@ -10,11 +10,11 @@ from scipy import sparse
 
 from ccp.arrays import Flags, Floats, Ints, combine, renumber, representatives, total
 from ccp.engine.past import places_from_latest, row_weights
+from ccp.mining.dimensions import Dimension
 from ccp.mining.ranking.blend import Blend
 from ccp.mining.ranking.choices import Choices
 from ccp.mining.ranking.lifts import Lifted
 from ccp.mining.ranking.matrices import Matrix
-from ccp.mining.sample import Dimension
 from ccp.rules.settings import Settings
 
 MOST_USERS, MOST_HELD, HELD_EACH, LONGEST_PAST = 1500, 15_000, 5, 200

@@ -9,8 +9,8 @@ import numpy as np
 
 from ccp.arrays import Flags, Floats, Ints, Ragged, renumber, total
 from ccp.dataset.schema import TRAIT
+from ccp.mining.dimensions import Dimension
 from ccp.mining.ranking.choices import Choices
-from ccp.mining.sample import Dimension
 
 MOST_ROWS, MOST_CELLS = 200_000, 2_000_000
 # With fewer users than this, a context is judged by occasions, as in one person's diary.

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from ccp.dataset.dataset import Dataset
+from ccp.mining.dimensions import Dimension
 from ccp.mining.keeping import Kept
 from ccp.mining.ranking import writing
 from ccp.mining.ranking.blend import Blend, best_blend
@@ -19,7 +20,6 @@ from ccp.mining.ranking.popularity import Popularity
 from ccp.mining.ranking.repeats import carryovers, has_repeats
 from ccp.mining.ranking.trial import Trial
 from ccp.mining.ranking.writing import Line
-from ccp.mining.sample import Dimension
 from ccp.rules.settings import Settings
 
 DEFAULT_LINKS = 40

@@ -6,8 +6,8 @@ import numpy as np
 
 from ccp.arrays import Ints, combine, distinct, renumber
 from ccp.dataset.schema import CONTEXT
+from ccp.mining.dimensions import Dimension
 from ccp.mining.ranking.choices import Choices
-from ccp.mining.sample import Dimension
 
 LEAST_SHARE = 0.025
 MOST_ROWS = 100_000

@@ -9,13 +9,13 @@ import numpy as np
 from scipy import sparse
 
 from ccp.arrays import Floats, total
+from ccp.mining.dimensions import Dimension
 from ccp.mining.ranking.blend import Blend
 from ccp.mining.ranking.held_out import Queries
 from ccp.mining.ranking.lifts import Lifted
 from ccp.mining.ranking.links import Links
 from ccp.mining.ranking.matrices import Matrix
 from ccp.mining.ranking.popularity import Popularity
-from ccp.mining.sample import Dimension
 
 SHORTLIST = 100
 # A held-out item counts down to this rank.

@@ -1,0 +1,123 @@
+"""The columns as the miner sees them: levels, each spelled as a rule would."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ccp.arrays import (
+    Floats,
+    Ints,
+    Ragged,
+    total,
+)
+from ccp.dataset.bands import Bands
+from ccp.dataset.lookup import id_order
+from ccp.dataset.rows import Entities, Rows
+from ccp.dataset.schema import ATTRIBUTE, CONTEXT, TRAIT, Schema
+from ccp.rules.selectors import UNKNOWN, Member, Range
+from ccp.rules.values import ITEM
+
+# "Unknown" is a context of its own where this share of the ratings has it. Where it is rarer,
+# it is an accident of the table, which says nothing about a query that leaves the context out.
+OFTEN_UNKNOWN = 0.2
+
+
+class Dimension:
+    """A column as the model sees it. `levels` lists, for each context or item, its levels.
+
+    A context's last level is "unknown". `members` are the levels as rules spell them.
+    """
+
+    def __init__(self, name: str, kind: str, members: list[Member], levels: Ragged) -> None:
+        self.name, self.kind, self.members, self.levels = name, kind, members, levels
+        self.of_items = kind in (ATTRIBUTE, ITEM)
+        self.size = len(members)
+        self.is_many_valued = bool(levels.sizes.max(initial=0) > 1)
+
+    def entity(self, rows: Rows) -> Ints:
+        return rows.item if self.of_items else rows.context
+
+    @cached_property
+    def known(self) -> Ragged:
+        """`levels` without "unknown"."""
+        if self.of_items:
+            return self.levels
+        known = self.levels.values != self.size - 1
+        return Ragged.grouped(
+            self.levels.owners[known], self.levels.values[known], len(self.levels)
+        )
+
+    @cached_property
+    def single(self) -> Ints:
+        """Each entity's level, or -1 if it has none that is known, or several."""
+        level = np.full(len(self.known), -1)
+        alone = self.known.sizes == 1
+        level[alone] = self.known.values[self.known.starts[:-1][alone]]
+        return level
+
+    def counts(self, rows: Rows) -> Floats:
+        """How many rows have each level."""
+        return self.totals(np.bincount(self.entity(rows), minlength=len(self.levels)))
+
+    def totals(self, of_entities: Floats | Ints) -> Floats:
+        """For each level, the sum over the contexts or items that have it."""
+        return total(self.levels.values, of_entities.repeat(self.levels.sizes), self.size)
+
+    def rows_with(self, rows: Rows, levels: Sequence[int]) -> int:
+        """How many rows have any of these levels."""
+        wanted, found = np.zeros(self.size, bool), np.zeros(len(self.levels), bool)
+        wanted[list(levels)] = True
+        found[self.levels.owners[wanted[self.levels.values]]] = True
+        return int(np.count_nonzero(found[self.entity(rows)]))
+
+
+def dimensions_of(
+    entities: Entities, of_row: Ints, kinds: Mapping[str, str], schema: Schema, bands: Bands
+) -> list[Dimension]:
+    facts_of: defaultdict[str, list[tuple[int, Member]]] = defaultdict(list)
+    for number, fact in enumerate(entities.facts):
+        if fact.value:
+            facts_of[fact.column].append((number, bands.level(fact)))
+    # One sort puts each column's entries together, however many columns there are.
+    column_of = np.zeros(len(entities.facts), np.intp)
+    for place, entries in enumerate(facts_of.values(), 1):
+        column_of[[number for number, _ in entries]] = place
+    values, owners = entities.members.values, entities.members.owners
+    by_column = Ragged.grouped(column_of[values], np.arange(len(values)), len(facts_of) + 1)
+    entries_of = {column: by_column[place] for place, column in enumerate(facts_of, 1)}
+    dimensions = []
+    rated = np.bincount(of_row, minlength=len(entities))
+    for column in filter(facts_of.get, kinds):
+        # Of several spellings of one value, the first in the alphabet is written.
+        found = sorted(facts_of[column], key=lambda f: entities.facts[f[0]].spelled, reverse=True)
+        spelled = {
+            key: entities.facts[n].spelled if isinstance(key, str) else key for n, key in found
+        }
+        keys = sorted(spelled, key=_member_order)
+        rank = {key: number for number, key in enumerate(keys)}
+        level_of = np.zeros(len(entities.facts), np.intp)
+        level_of[[number for number, _ in found]] = [rank[key] for _, key in found]
+        owner, level = owners[entries_of[column]], level_of[values[entries_of[column]]]
+        if kinds[column] in (CONTEXT, TRAIT):
+            unknown = (np.bincount(owner, minlength=len(entities)) == 0).nonzero()[0]
+            if rated[unknown].sum() >= OFTEN_UNKNOWN * len(of_row):
+                owner, level = (
+                    np.append(owner, unknown),
+                    np.append(level, np.full(len(unknown), len(keys))),
+                )
+            keys.append(UNKNOWN)
+        levels = Ragged.of_pairs(owner, level, len(entities))
+        members: list[Member] = [spelled.get(key) for key in keys]
+        dimensions.append(Dimension(schema.spelling(column), kinds[column], members, levels))
+    return dimensions
+
+
+def _member_order(member: Member) -> tuple[Any, ...]:
+    if isinstance(member, Range):
+        return 0, member.low is not None, member.low
+    return 1, *id_order(str(member or ""))

@@ -1,0 +1,133 @@
+"""The Bayes factor of a family, under a spike-and-slab prior on its cells."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from ccp.arrays import Floats, Ints, batches, ints, offsets, renumber, total
+from ccp.dataset.rows import Rows
+from ccp.mining.dimensions import Dimension
+from ccp.mining.families import Family, Interaction
+
+SLAB_VARIANCES = np.array([0.01, 0.05, 0.25, 1.0])
+SHARES_OF_CELLS = (1.0, 0.2, 0.03)
+LEAST_RATINGS = 4
+CELL_ODDS = 20
+ENTRIES_AT_ONCE = 1 << 15
+
+
+class Cells(NamedTuple):
+    """Those with enough ratings. Under each slab: their effects, and their log Bayes factors."""
+
+    keys: Ints
+    effects: Floats
+    log_odds: Floats
+
+    @classmethod
+    def of(cls, key: Ints, weight: Floats, pull: Floats) -> Cells:
+        """From each rating's cell, its precision, and its residual times that."""
+        keys = None
+        if key.max(initial=0) > 4 * len(key):
+            keys, key = renumber(key)
+        usable = (np.bincount(key) >= LEAST_RATINGS).nonzero()[0]
+        weight, pull = total(key, weight, 0)[usable], total(key, pull, 0)[usable]
+        slab = SLAB_VARIANCES[:, None]
+        spread = 1 + slab * weight
+        effects = slab * pull / spread
+        return cls(
+            usable if keys is None else keys[usable], effects, (effects * pull - np.log(spread)) / 2
+        )
+
+
+def _family_odds(log_odds: Floats, sizes: Ints) -> tuple[Floats, Floats]:
+    """For runs of cells: the shares of cells tried, and the odds by share, slab and run."""
+    shares = np.array([*(np.full(len(sizes), share) for share in SHARES_OF_CELLS), 1 / sizes])
+    # Past e^300 a cell matters under any prior, so the excess is added as it is.
+    capped, starts = np.minimum(log_odds, 300), offsets(sizes)[:-1]
+    factor, excess = np.exp(capped), np.add.reduceat(log_odds - capped, starts, axis=1)
+    odds = [
+        np.add.reduceat(np.log(1 - share + share * factor), starts, axis=1) + excess
+        for share in shares.repeat(sizes, axis=1)
+    ]
+    return shares, np.array(odds)
+
+
+class Screen:
+    """Weighs many families on the same rows."""
+
+    def __init__(self, rows: Rows, residual: Floats, precision: Floats) -> None:
+        self.rows, self._weight, self._pull = rows, precision, residual * precision
+
+    def log_odds(self, families: Iterable[Family]) -> dict[Family, float]:
+        by_target: defaultdict[Dimension | None, list[Family]] = defaultdict(list)
+        for family in families:
+            by_target[family.target].append(family)
+        return {
+            family: odds
+            for target, group in by_target.items()
+            for family, odds in zip(group, self._of_target(target, group), strict=True)
+        }
+
+    def _of_target(self, target: Dimension | None, families: Sequence[Family]) -> Iterable[float]:
+        rows = self.rows
+        row: Ints = np.arange(rows.size)
+        level: Ints = np.zeros(rows.size, np.intp)
+        if target:
+            row, level = target.levels.expand(rows.item)
+            is_common = np.bincount(level)[level] >= LEAST_RATINGS
+            row, level = row[is_common], renumber(level[is_common])[1]
+        user, levels = renumber(rows.user[row])[1], int(level.max(initial=0)) + 1
+        weight, pull, context = self._weight[row], self._pull[row], rows.context[row]
+        conditions = {dimension for family in families for dimension in family.conditions}
+        of_rows = {dimension: dimension.single.take(context) for dimension in conditions}
+        unknown = {dimension: (found < 0).nonzero()[0] for dimension, found in of_rows.items()}
+        users = int(user.max(initial=0)) + 1
+        spaces = ints(
+            (users if f.personal else 1) * levels * prod(d.size for d in f.conditions)
+            for f in families
+        )
+        for batch in batches(np.full(len(families), len(row) + 1), ENTRIES_AT_ONCE):
+            # Key 0 takes the rows whose context is unknown.
+            firsts, some = offsets(spaces[batch]) + 1, families[batch]
+            keys = np.empty((len(some), len(row)), np.intp)
+            for key, family, first in zip(keys, some, firsts.tolist(), strict=False):
+                key[:] = user * levels + level if family.personal else level
+                for dimension in family.conditions:
+                    key *= dimension.size
+                    key += of_rows[dimension]
+                key += first
+                for dimension in family.conditions:
+                    key[unknown[dimension]] = 0
+            cells = Cells.of(keys.ravel(), np.tile(weight, len(some)), np.tile(pull, len(some)))
+            starts = cells.keys.searchsorted(firsts)
+            sizes, odds = np.diff(starts), np.zeros(len(some))
+            if sizes.any():
+                found = _family_odds(cells.log_odds[:, starts[0] :], sizes[sizes > 0])[1]
+                odds[sizes > 0] = found.max(axis=(0, 1))
+            yield from odds.tolist()
+
+
+def clear_cells(
+    family: Family, rows: Rows, residual: Floats, precision: Floats
+) -> tuple[Interaction, float]:
+    """The cells that clearly matter under the best prior, and its slab's variance."""
+    row, key = family.cells(rows)
+    keys, effects, log_odds = Cells.of(key, precision.take(row), (residual * precision).take(row))
+    if not len(keys):
+        return Interaction(family, keys, np.zeros(0)), 0.0
+    shares, odds = _family_odds(log_odds, ints([len(keys)]))
+    best, slab, _ = np.unravel_index(odds.argmax(), odds.shape)
+    share = shares[best, 0]
+    chosen = share * np.exp(np.minimum(log_odds[slab], 300)) > CELL_ODDS * (1 - share)
+    # The main effects have soaked up part of any large cell, which leaves a faint echo of it in
+    # the others. So cells that dominate the rest go in alone, and the refit removes the echo.
+    gain = np.maximum(log_odds[slab], 0)
+    dominant = chosen & (gain >= gain.max() / 3)
+    if dominant.sum() <= max(1, len(gain) // 10) and gain[dominant].sum() >= 0.4 * gain.sum():
+        chosen = dominant
+    return Interaction(family, keys[chosen], effects[slab, chosen]), float(SLAB_VARIANCES[slab])
