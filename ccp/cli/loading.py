@@ -2,25 +2,69 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Collection, Iterator
+from typing import Any, Unpack
 
-from ccp.io import jsontext
+from ccp.dataset.finding import ONE_PERSON
+from ccp.dataset.schema import Schema
+from ccp.dataset.sources import Sources
+from ccp.io import files, jsontext
 from ccp.io.header import Options
-from ccp.io.reader import read_file
+from ccp.io.reader import TablesLike, read_file
 from ccp.io.table import Table
-from ccp.language.parser import load
+from ccp.language.parser import Needed, parse
 from ccp.model import Model
 from ccp.predict.queries import is_row, user_of
+from ccp.rules.keywords import Declared
+from ccp.rules.ruleset import RuleSet
+from ccp.rules.values import canonical
+
+# From this many links on, it pays to read the tables first and parse only these users' links.
+MANY_LINKS, FEW_USERS = 500, 20
 
 
 def model_and_queries(
     rules: str, query: str, *, ranking: bool, **options: Any
 ) -> tuple[Model, Table | jsontext.Document]:
-    """JSON is read first: it names the users, and other users' rules need no parsing."""
-    queries, users = None, None
+    """JSON is read first: it names the users, and what concerns others needs no parsing."""
+    queries, needed = None, Needed(ranking=ranking)
     if query.lower().endswith((".json", ".jsonl", ".ccp")):
         queries = read_file(query, Options())
-        if isinstance(queries, jsontext.Document) and not any(map(is_row, queries.records)):
-            users = set(map(user_of, queries.records))
-    model = Model(load(rules, users=users, ranking=ranking), one_off=True, **options)
+    text, name = files.read_text(rules), files.display_name(rules)
+    if isinstance(queries, jsontext.Document) and not any(map(is_row, queries.records)):
+        users = set(map(user_of, queries.records))
+        needed = needed._replace(users={*users, ONE_PERSON})
+        if ranking and len(users) <= FEW_USERS and text.count("\nafter=") >= MANY_LINKS:
+            general = parse(text, name, needed=Needed((), ranking=False))
+            sources = _sources(general, **options)
+            options |= sources.tables._asdict()
+            needed = needed._replace(after={*_values(queries.records), *_chosen(sources, users)})
+    model = Model(parse(text, name, needed=needed), one_off=True, **options)
     return model, read_file(query, model.table_options) if queries is None else queries
+
+
+def _sources(
+    rules: RuleSet,
+    ratings: TablesLike,
+    items: TablesLike,
+    users: TablesLike,
+    **declared: Unpack[Declared],
+) -> Sources:
+    schema = Schema(rules.settings.overridden(**declared), rules.rules)
+    return Sources.load(schema, ratings, items, users, declared)
+
+
+def _chosen(sources: Sources, users: Collection[str]) -> list[str]:
+    if not (rows := sources.ratings):
+        return []
+    theirs = rows.user.where({*users, ONE_PERSON}.__contains__)
+    return [str(rows.item.cells[item]) for item in set(rows.item.codes[theirs].tolist())]
+
+
+def _values(value: Any) -> Iterator[str]:
+    """All that a query says, among it the ids of its history."""
+    if isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _values(inner)
+    else:
+        yield canonical(value)

@@ -12,6 +12,7 @@ import numpy as np
 
 from ccp.arrays import Floats, Ints, total
 from ccp.dataset.encoding import entities, filled
+from ccp.dataset.finding import NO_COLUMN, ONE_PERSON
 from ccp.dataset.lookup import Catalog, Lookup
 from ccp.dataset.ratings import Ratings, ids
 from ccp.dataset.rows import Entities, Rows, TableSummary
@@ -42,6 +43,12 @@ class Dataset:
         self.items = self.catalog("item", lambda name: schema.feeds(name, schema.attributes))
         self.users = self.catalog("user", lambda name: schema.feeds(name, schema.context))
         self.query_columns = lru_cache(maxsize=256)(self._query_columns)
+
+    @cached_property
+    def unnamed_user(self) -> str:
+        """Who a query without a user is: a stranger, unless the table is one person's."""
+        roles = self.sources.ratings.roles if self.sources.ratings else self.schema.roles
+        return ONE_PERSON if roles.get("user") == NO_COLUMN else ""
 
     def catalog(self, role: str, wanted: Callable[[str], bool]) -> Catalog:
         """What the tables say of each item or user, in the wanted columns."""
@@ -187,6 +194,8 @@ class Dataset:
             raise names.lacking(table, "item", self.schema.roles)
         nobody = Column("", [""], np.zeros(len(table), np.intp), [None])
         user, item = (ids(table, table.columns[name]) if name else nobody for name in found[:2])
+        if self.unnamed_user and not found.user:
+            user = nobody._replace(cells=[self.unnamed_user])
         columns = {name: table.columns[name] for name in (*found.context, *found.attributes)}
         if found.item and not found.attributes:
             # A blank row of a frame is answered all the same, so that later ones keep their places.

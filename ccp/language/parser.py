@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
 from lark import Token, UnexpectedInput
 from lark.utils import TextSlice
@@ -21,6 +21,7 @@ from ccp.language.syntax import (
     lark,
     section_of,
     terminal,
+    unquoted,
 )
 from ccp.rules.ruleset import RuleSet, missing_header
 from ccp.rules.selectors import Span
@@ -42,43 +43,55 @@ SMALL_FILE = 20_000
 _HEADER_START = re.compile(r"\n[ \t\xa0]*(?=\[)")
 _NEXT_STATEMENT = re.compile(r"\n(?![ \t]*(?:[∧|≻#\n]|(?:and|over)\b))(?<!,\n)", re.IGNORECASE)
 _WORD = re.compile(r'"[^"\n]*"|\w+|[^\s#]')
+# As the miner writes one: up to its stamp, with no line that could be another statement.
+_MINED_LINK = re.compile(
+    r'\nafter=(\w+|"[^"\\\n]*")(?: |\n    )\| item[^\n#]*+(?:\n    (?:[∧≻]|    )[^\n#]*+)*+'
+    r"#[^\n]*\[mined \w{5}\](?=\n(?:after=|\n?\[|\Z))"
+)
 _CONSTRAINT_WORD = re.compile("never|only|first")
 
 
-def parse(
-    text: str, file: str = "<rules>", *, users: Collection[str] | None = None, ranking: bool = True
-) -> RuleSet:
-    """Read rules from text.
+class Needed(NamedTuple):
+    """What a caller will use of a large file; the rest may be left unread. None is everything.
 
-    With `users`, other users' sections may be left unread; without `ranking`, so may that one.
+    `after` are the items whose mined links it needs.
     """
-    rules, problems = parse_leniently(text, file, users, ranking)
+
+    users: Collection[str] | None = None
+    ranking: bool = True
+    after: Collection[str] | None = None
+
+
+EVERYTHING = Needed()
+
+
+def parse(text: str, file: str = "<rules>", *, needed: Needed = EVERYTHING) -> RuleSet:
+    """Read rules from text."""
+    rules, problems = parse_leniently(text, file, needed)
     if problems:
         raise RuleError(*problems)
     return rules
 
 
 def parse_leniently(
-    text: str, file: str, users: Collection[str] | None = None, ranking: bool = True
+    text: str, file: str, needed: Needed = EVERYTHING
 ) -> tuple[RuleSet, list[Problem]]:
     """The statements that are sound, and what is wrong with the others."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     reader = _Reader(text if text.endswith("\n") else text + "\n", file)
-    if (users is None and ranking) or len(text) <= SMALL_FILE:
+    if needed == EVERYTHING or len(text) <= SMALL_FILE:
         reader.read(0, len(reader.text))
     else:
-        reader.read_for(users, ranking)
+        reader.read_for(needed)
     rules = reader.finish()
     if reader.problems and re.search(r"\.(csv|tsv|jsonl?|dat)(\.gz)?$", file, re.IGNORECASE):
         raise FileError(f"{file} is not a rule file; are the arguments swapped?")
     return rules, sorted(reader.problems, key=lambda problem: (problem.line, problem.column))
 
 
-def load(
-    path: files.PathLike, *, users: Collection[str] | None = None, ranking: bool = True
-) -> RuleSet:
+def load(path: files.PathLike) -> RuleSet:
     """Read a rule file; `-` is standard input."""
-    return parse(files.read_text(path), files.display_name(path), users=users, ranking=ranking)
+    return parse(files.read_text(path), files.display_name(path))
 
 
 class _Reader:
@@ -98,8 +111,8 @@ class _Reader:
             faulty = {problem.line for problem in error.problems}
             return RuleSet(s for s in self.statements if s.line not in faulty)
 
-    def read_for(self, users: Collection[str] | None, ranking: bool) -> None:
-        text = self.text
+    def read_for(self, needed: Needed) -> None:
+        text, (users, ranking, after) = self.text, needed
         starts = [found.end() for found in _HEADER_START.finditer(text)]
         ends = [*(text.rfind("\n", 0, start) + 1 for start in starts), len(text)]
         self.read(0, ends[0])
@@ -121,6 +134,11 @@ class _Reader:
             elif unread:
                 self.read(unread, before)
                 unread = None
+            if unread and is_ranking and after is not None:
+                for link in _MINED_LINK.finditer(text, start, end):
+                    if canonical(unquoted(link[1])) not in after:
+                        self.read(unread, link.start() + 1)
+                        unread = link.end() + 1
         if unread:
             self.read(unread, len(text))
 

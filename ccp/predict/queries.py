@@ -107,7 +107,7 @@ class QueryReader:
         """`where` starts the name of each field in messages."""
         query, unused = self._nested(query, where)
         fields = _fields(query, QUERY_KEYS, where)
-        user = _id(fields.get("user"), f"{where}user")
+        user = _id(fields.get("user"), f"{where}user") or self._dataset.unnamed_user
         given = self._given_items(fields, where, ranking)
         situation = _context(fields.get("context"), user, f"{where}context")
         entries = [

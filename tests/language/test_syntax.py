@@ -20,6 +20,7 @@ from ccp import (
     Variable,
     VariableRange,
 )
+from ccp.language.parser import Needed
 from ccp.language.syntax import grammar_text
 from ccp.rules.values import canonical
 
@@ -212,9 +213,9 @@ def test_one_spelling_for_each_value(given_as, value):
 def test_only_the_sections_asked_for_are_read():
     head = "method weighted\ncontext m\nattributes g\nunknown NA\n"
     body = "".join(f'[user "{n}.0"]\ng=a ≻ g=b by {n}\n' for n in range(2000))
-    whole, part = ccp.parse(head + body), ccp.parse(head + body, users={"0", "7", "1999"})
+    whole, part = ccp.parse(head + body), ccp.parse(head + body, needed=Needed({"0", "7", "1999"}))
     assert [(r, r.line) for r in part.rules] == [
         (r, r.line) for r in whole.rules if r.user in ("0", "7", "1999")
     ]
     # Without the declarations, another user's rule could decide the method.
-    assert len(ccp.parse(body, users={"7"}).rules) == 2000
+    assert len(ccp.parse(body, needed=Needed({"7"})).rules) == 2000

@@ -131,6 +131,7 @@ def test_blocks_change_nothing_and_samples_little(rich, mined, monkeypatch):
     assert through_text(rich) == mined
     for module, name, value in [
         (links, "MOST_ROWS", 3000),
+        (links, "MOST_ITEMS", 115),
         (slim, "MOST_DENSE", 20),
         (slim, "LONGEST_STRETCH", 8),
         (lifts, "MOST_ROWS", 3000),
@@ -275,3 +276,23 @@ def test_the_summary_names_the_contexts_of_the_rules_written():
     rules = (*report.rules.rules, *report.rules.ranking)
     assert set(report.contexts()) == {name for rule in rules for name, _ in rule.on_context()}
     assert "Change the order: company\n  Only shift all ratings: mood" in str(report)
+
+
+def test_one_list_needs_only_its_own_links(rich, mined, cli, write, folder, monkeypatch):
+    from ccp.cli import loading
+
+    text = ccp.dumps(mined).replace(
+        "\nafter=i5\n", "\nafter=i5 | item=i9 ≻ others\n  never item=i11\nafter=i5\n"
+    )
+    write("r.ccp", text)
+    rich.write_csv(folder / "log.csv")
+    query = {"user": "u1", "history": [{"item": {"ID": "i10"}}, "i20"]}
+    line = f"recommend r.ccp {write('q.json', query)} --ratings log.csv --format json --explain"
+    expected = cli(line).json
+    monkeypatch.setattr(loading, "MANY_LINKS", 1)
+    assert cli(line).json == expected
+    assert "i11" not in [entry["item"] for entry in expected]
+    model, _ = loading.model_and_queries(
+        "r.ccp", "q.json", ranking=True, ratings="log.csv", items=None, users=None
+    )
+    assert 12 <= len(links_of(model.rules)) <= 16

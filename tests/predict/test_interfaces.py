@@ -187,3 +187,10 @@ def test_several_tables_are_one_and_no_flag_is_dropped(cli, write):
     twice = cli("mine ratings.csv --context mood --context company")
     assert (twice.status, twice.out) == (2, "")
     assert "--context is given more than once; separate its values with commas" in twice.err
+
+
+def test_in_one_persons_table_a_query_needs_no_user():
+    rows = [{"item": f"m{n}", "rating": 1 + n % 5} for n in range(12)]
+    model = ccp.Model(ccp.mine(rows), rows)
+    assert model.predict({"item": "m1"}).ratings_used == 12
+    assert model.predict_many(pl.DataFrame({"item": ["m1"]}))[0].ratings_used == 12

@@ -15,6 +15,8 @@ from ccp.mining.ranking.matrices import DAMPING, PAIRS_AT_ONCE, Matrix
 from ccp.mining.ranking.slim import slim
 
 MOST_ROWS = 2_000_000
+# The most chosen items get links, which keeps a file under some 15 MB.
+MOST_ITEMS = 25_000
 LEAST_USERS = 3
 
 
@@ -31,7 +33,9 @@ class Links(NamedTuple):
     def of(cls, choices: Choices) -> Links:
         choices = choices.of_some_users(MOST_ROWS)
         users = np.bincount(choices.pairs()[1], minlength=choices.items)
-        choices = choices.take(users[choices.rows.item] >= LEAST_USERS)
+        is_linked = users >= LEAST_USERS
+        is_linked[(-users).argsort(kind="stable")[MOST_ITEMS:]] = False
+        choices = choices.take(is_linked[choices.rows.item])
         if not choices.rows.size:
             return cls.none(choices.items)
         kinds = [slim(choices)]
