@@ -16,7 +16,8 @@ from ccp.predict.explanations import Explanation, summed_up
 from ccp.rules.values import canonical
 from ccp.server.asking import Asked
 from ccp.server.bodies import MAX_EXPLAINED
-from ccp.server.work import SMALL_BODY, Answer
+from ccp.server.http import SMALL_BODY
+from ccp.server.work import Answer
 
 # Work is counted in rows of history. A query, or an entry of a list, costs about this many.
 QUERY, ENTRY = 100, 20

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from fastapi import FastAPI, Request, Response
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import ClientDisconnect
 
 from ccp.errors import CcpError, Contradiction
 from ccp.io.connections import DatabaseError
@@ -28,13 +33,18 @@ def create_app(
     with_workbench: bool | None = None,
     learner: Learner | None = None,
     token: str | None = None,
-) -> FastAPI:
+) -> Starlette:
     with_workbench = has_workbench(host, with_workbench)
-    app = FastAPI(openapi_url=None, lifespan=(lambda app: learner.running()) if learner else None)
+    # The service needs nothing of FastAPI, and each of its layers would cost a request time.
+    app = Starlette(
+        exception_handlers=_HANDLERS, lifespan=(lambda app: learner.running()) if learner else None
+    )
     service = Service(live, learner, shows_ratings=with_workbench, has_token=bool(token))
     service.add_routes(app)
     if with_workbench:
-        workbench.add_routes(app, live)
+        pages = FastAPI(openapi_url=None, exception_handlers=_HANDLERS)
+        workbench.add_routes(pages, live)
+        app.router.default = pages
     # The last one added is the first to see a request.
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY)
     app.add_middleware(Gate, token=token)
@@ -43,9 +53,15 @@ def create_app(
         hosts = [f"[{host}]" if ":" in host else host, "localhost", "127.0.0.1", "[::1]"]
         app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts)
     app.add_middleware(Counting, metrics=service.metrics)
-    app.add_exception_handler(CcpError, _refuse)
-    app.add_exception_handler(OSError, _out_of_room)
     return app
+
+
+async def _as_json(request: Request, error: HTTPException) -> Response:
+    return reply({"detail": error.detail}, error.status_code, error.headers)
+
+
+async def _left(request: Request, error: Exception) -> Response:
+    return reply({"detail": "the client has left"}, 400)
 
 
 async def _refuse(request: Request, error: Exception) -> Response:
@@ -57,3 +73,11 @@ async def _refuse(request: Request, error: Exception) -> Response:
 async def _out_of_room(request: Request, error: Exception) -> Response:
     log.error("cannot keep a large request or answer in a temporary file: %s", error)
     return reply({"detail": "the server has no room for so large a request"}, 503)
+
+
+_HANDLERS: dict[Any, Any] = {
+    HTTPException: _as_json,
+    CcpError: _refuse,
+    ClientDisconnect: _left,
+    OSError: _out_of_room,
+}

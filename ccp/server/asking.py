@@ -44,7 +44,9 @@ def read_eval(model: Model, in_url: Mapping[str, str], body: bytes) -> Asked:
     queries, _, single = document(body, MAX_QUERIES)
     if single and not isinstance(queries[0], dict):
         raise QueryError("body: expected a query, or a list of queries")
-    explain = is_on(_options(bodies.EvalOptions, in_url, queries[0] if single else {}).explain)
+    beside = queries[0] if single else {}
+    explain = "explain" in in_url or "explain" in beside
+    explain = explain and is_on(_options(bodies.EvalOptions, in_url, beside).explain)
     if len(queries) > (limit := MAX_EXPLAINED if explain else MAX_QUERIES):
         raise HTTPException(413, f"body: more queries than the limit of {limit:,}")
     questions = [

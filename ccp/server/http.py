@@ -7,14 +7,13 @@ from contextlib import asynccontextmanager
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, NamedTuple
 
-from fastapi import HTTPException, Request, Response
-from starlette.requests import ClientDisconnect
+from fastapi import Request, Response
 
 from ccp.errors import QueryError
 from ccp.io import jsontext
 from ccp.io.files import MEGABYTE
 
-MAX_BODY = 8 * MEGABYTE
+SMALL_BODY, MAX_BODY = 4096, 8 * MEGABYTE
 # Past this, a body or an answer waits for a slow client in a temporary file.
 IN_MEMORY = 64 << 10
 
@@ -35,13 +34,16 @@ class Upload(NamedTuple):
 async def uploaded(request: Request) -> AsyncIterator[Upload]:
     with SpooledTemporaryFile(IN_MEMORY) as file:
         size = values = 0
-        try:
-            async for chunk in request.stream():
-                size += file.write(chunk)
-                values += sum(map(chunk.count, b",[{"))
-        except ClientDisconnect:
-            raise HTTPException(400, "body: it ended early") from None
+        async for chunk in request.stream():
+            size += file.write(chunk)
+            values += sum(map(chunk.count, b",[{"))
         yield Upload(file, size, values)
+
+
+async def small_body(request: Request) -> bytes | None:
+    """None, with nothing read, unless the body is known to be small."""
+    size = request.headers.get("content-length", "")
+    return await request.body() if size.isdigit() and int(size) <= SMALL_BODY else None
 
 
 async def body_of(request: Request) -> bytes:

@@ -1,4 +1,4 @@
-"""The routes of the service. They are Starlette's plain ones; `openapi` describes them."""
+"""The routes of the service. `openapi` describes them."""
 
 from __future__ import annotations
 
@@ -7,13 +7,14 @@ from functools import partial
 from typing import Any
 
 from anyio import to_thread
-from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi import HTTPException, Request, Response
+from starlette.applications import Starlette
 
 from ccp.model import Model
 from ccp.rules.values import canonical
 from ccp.server import answers, openapi
 from ccp.server.asking import Asked, read_eval, read_recommend
-from ccp.server.events import read_events
+from ccp.server.events import Event, read_events
 from ccp.server.http import reply
 from ccp.server.learner import Learner
 from ccp.server.live import Live
@@ -29,7 +30,7 @@ class Service:
         self._shows_ratings, self._has_token = shows_ratings, has_token
         self.metrics = Metrics(self._gauges)
 
-    def add_routes(self, app: FastAPI) -> None:
+    def add_routes(self, app: Starlette) -> None:
         app.add_route("/eval", self.evaluate, ["POST"])
         app.add_route("/recommend", self.recommend, ["POST"])
         app.add_route("/ratings", self.add_ratings, ["POST"])
@@ -52,10 +53,8 @@ class Service:
         answer: Callable[[Model, Asked], Answer],
     ) -> Response:
         in_url = request.query_params if request.scope["query_string"] else {}
-        reading = self._turns.reading(
-            request, lambda body: read(self._live.current.model, in_url, body)
-        )
-        async with reading as asked:
+
+        async def respond(asked: Asked) -> Response:
             if self._learner:
                 await self._learner.has_seen(question.user for question in asked.questions)
             version = self._live.current
@@ -66,17 +65,23 @@ class Service:
                 return reply(next(found.slices)[0], 200, found.headers)
             return await self._turns.respond(request, found)
 
+        return await self._turns.with_body(
+            request, lambda body: read(self._live.current.model, in_url, body), respond
+        )
+
     async def add_ratings(self, request: Request) -> Response:
         learner = self._with_store()
-        reading = self._turns.reading(
-            request, lambda body: read_events(self._live.current.model, body)
-        )
-        async with reading as events:
+
+        async def store(events: list[Event]) -> Response:
             stored = await learner.add(events)
-        counts = {"stored": stored, "duplicates": len(events) - stored}
-        for outcome, count in counts.items():
-            self.metrics.events.labels(outcome).inc(count)
-        return reply(counts)
+            counts = {"stored": stored, "duplicates": len(events) - stored}
+            for outcome, count in counts.items():
+                self.metrics.events.labels(outcome).inc(count)
+            return reply(counts)
+
+        return await self._turns.with_body(
+            request, lambda body: read_events(self._live.current.model, body), store
+        )
 
     async def erase_user(self, request: Request) -> Response:
         learner = self._with_store()

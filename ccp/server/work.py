@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from asyncio import Condition
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import ExitStack, asynccontextmanager
 from tempfile import SpooledTemporaryFile
 from time import thread_time
@@ -12,14 +12,14 @@ from typing import IO, Any, NamedTuple, TypeVar
 from anyio import CapacityLimiter, to_thread
 from fastapi import HTTPException, Request, Response
 from fastapi.responses import StreamingResponse
+from starlette.requests import ClientDisconnect
 
 from ccp.io import jsontext
 from ccp.io.files import MEGABYTE
-from ccp.server.http import IN_MEMORY, MAX_BODY, Upload, uploaded
+from ccp.server.http import IN_MEMORY, MAX_BODY, Upload, small_body, uploaded
 
 T = TypeVar("T")
 
-SMALL_BODY = 4096
 # Parsed, a value takes some 100 bytes, however few it took to write.
 MAX_VALUES, BYTES_A_VALUE = 400_000, 100
 MAX_ANSWER = 16 * MEGABYTE
@@ -46,15 +46,14 @@ class Turns:
         self._light, self._heavy = CapacityLimiter(2), CapacityLimiter(1)
         self._room, self._freed = _memory(MAX_BODY, MAX_VALUES), Condition()
 
-    @asynccontextmanager
-    async def reading(self, request: Request, read: Callable[[bytes], T]) -> AsyncIterator[T]:
-        """What `read` makes of the body. A large one waits until there is memory for it."""
-        async with uploaded(request) as upload:
-            if upload.size <= SMALL_BODY:
-                yield read(upload.read())
-            else:
-                async with self._room_for(upload):
-                    yield await self.take(request, lambda: read(upload.read()))
+    async def with_body(
+        self, request: Request, read: Callable[[bytes], T], use: Callable[[T], Awaitable[Response]]
+    ) -> Response:
+        """Use what `read` makes of the body. A large one waits until there is memory for it."""
+        if (body := await small_body(request)) is not None:
+            return await use(read(body))
+        async with uploaded(request) as upload, self._room_for(upload):
+            return await use(await self.take(request, lambda: read(upload.read())))
 
     @asynccontextmanager
     async def _room_for(self, upload: Upload) -> AsyncIterator[None]:
@@ -75,7 +74,7 @@ class Turns:
         """Do some work in a thread, unless the client has left by the time that its turn comes."""
         async with self._light if is_light else self._heavy:
             if await request.is_disconnected():
-                raise HTTPException(400, "the client has left")
+                raise ClientDisconnect
             return await to_thread.run_sync(work)
 
     async def respond(self, request: Request, answer: Answer) -> Response:
