@@ -42,9 +42,6 @@ def evaluation(model: Model, asked: Asked, shows_ratings: bool) -> Answer:
         return found if shows_ratings else [_without_ratings(model, one) for one in found]
 
     def slices() -> Iterator[list[Any]]:
-        if asked.single and not asked.explain:
-            yield [model.predict(queries[0]).to_dict()]
-            return
         answer = explained if asked.explain else model.predict_many
         for part in batches(ints(costs), QUERY if asked.explain else AT_ONCE):
             yield [result.to_dict() for result in _numbered(answer, queries, part)]

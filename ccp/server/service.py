@@ -18,6 +18,7 @@ from ccp.server.events import Event, read_events
 from ccp.server.http import reply
 from ccp.server.learner import Learner
 from ccp.server.live import Live
+from ccp.server.lookups import Lookups
 from ccp.server.metrics import Metrics
 from ccp.server.work import Answer, Turns
 
@@ -28,6 +29,7 @@ class Service:
     ) -> None:
         self._live, self._learner, self._turns = live, learner, Turns()
         self._shows_ratings, self._has_token = shows_ratings, has_token
+        self._lookups = Lookups()
         self.metrics = Metrics(self._gauges)
 
     def add_routes(self, app: Starlette) -> None:
@@ -60,9 +62,9 @@ class Service:
             version = self._live.current
             found = answer(version.model, asked)
             found.headers["X-Rules-Version"] = version.name
-            # A look-up takes less time than handing it to a thread would.
             if found.single and found.is_light:
-                return reply(next(found.slices)[0], 200, found.headers)
+                prediction = await self._lookups.predict(version.model, asked.questions[0])
+                return reply(prediction.to_dict(), 200, found.headers)
             return await self._turns.respond(request, found)
 
         return await self._turns.with_body(
