@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 
-from ccp.arrays.codes import Ints, distinct, ints, offsets, spans
+from ccp.arrays.codes import Ints, distinct, ints, numbered, offsets, spans
 
 
 class Ragged:
@@ -69,6 +69,11 @@ class Ragged:
 
     def take(self, index: Ints) -> Ragged:
         return Ragged(self.sizes[index], self.expand(index)[1])
+
+    def numbered(self) -> Ints:
+        """The same number for equal lists."""
+        values = self.values.tolist()
+        return numbered(tuple(values[a:b]) for a, b in pairwise(self.starts.tolist()))[1]
 
     def through(self, mapping: Ragged) -> Ragged:
         """Each value replaced by its list in `mapping`, with repeats in a list left out."""

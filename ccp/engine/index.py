@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain, count, pairwise
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
 
-from ccp.arrays import Ints, Ragged, distinct, find, ints, numbered, renumber
+from ccp.arrays import Ints, Ragged, distinct, find, ints, renumber
 from ccp.dataset.rows import Entities, Fact
 from ccp.rules.membership import MemberIndex
 from ccp.rules.selectors import Member, Range
@@ -58,9 +58,7 @@ class SetIndex:
 
     def profiles(self, entities: Entities) -> Ints:
         """The same number for entities that no set tells apart."""
-        terms = entities.remember(self._encode)
-        values = terms.values.tolist()
-        return numbered(tuple(values[a:b]) for a, b in pairwise(terms.starts.tolist()))[1]
+        return entities.remember(self._encode).numbered()
 
     def _encode(self, entities: Entities) -> Ragged:
         return entities.encode(self._codes)

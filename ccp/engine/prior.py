@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from ccp.arrays import Floats, Ints, Ragged, ints, total
+from ccp.arrays import Floats, Ints, Ragged, ints, representatives, total
 from ccp.dataset.bands import Bands
-from ccp.dataset.rows import Entities, Fact, Rows
+from ccp.dataset.rows import Entities, Fact, Rows, item_places
 from ccp.dataset.schema import ATTRIBUTE, CONTEXT, Schema
 from ccp.engine.themes import Themes
 from ccp.rules.ruleset import mentions
@@ -23,6 +24,19 @@ DEFAULT_TASTE = {CONTEXT: 0.2, ATTRIBUTE: 0.25, ITEM: 0.4}
 
 # The level that all of a user's ratings share.
 OWN_LEVEL = 0
+
+
+class Profiles(NamedTuple):
+    """Items share a profile if they have the same values that a user can have a taste for.
+
+    Profile `owner[k]` has the value with the `number` `value[k]`.
+    """
+
+    number: dict[tuple[str, Member], int]
+    owner: Ints
+    value: Ints
+    size: int
+    of_item: Ints
 
 
 class Prior:
@@ -55,13 +69,18 @@ class Prior:
     def of_items(self, items: Entities) -> Floats:
         return self._of(ATTRIBUTE, items)
 
-    def items_by_level(self, items: Entities) -> tuple[dict[tuple[str, Member], int], Ragged]:
-        """A number for each value that items have, and the items that have it; last, none."""
+    def profiles(self, items: Entities) -> Profiles:
         number: dict[tuple[str, Member], int] = {}
-        levels = items.encode(
-            lambda f: [number.setdefault((f.column, self._bands.level(f)), len(number))]
-        )
-        return number, Ragged.grouped(levels.values, levels.owners, len(number) + 1)
+
+        def codes(fact: Fact) -> list[int]:
+            if fact.column == ITEM or not (fact.value and self.taste(ATTRIBUTE, fact.column)):
+                return []
+            return [number.setdefault((fact.column, self._bands.level(fact)), len(number))]
+
+        levels = items.encode(codes)
+        profile = levels.numbered()
+        first = representatives(profile)
+        return Profiles(number, *levels.expand(first), len(first), profile)
 
     def _of(self, kind: str, entities: Entities) -> Floats:
         of_fact = np.array([self.taste(kind, f.column) if f.value else 0.0 for f in entities.facts])
@@ -103,14 +122,12 @@ class Levels:
     def of_items(self, items: Entities) -> Ragged:
         return items.encode(partial(self._codes, ATTRIBUTE))
 
-    def places(self, items: Entities) -> Ints:
-        """Each level's number in `Prior.items_by_level`."""
-        number = items.remember(self._prior.items_by_level)[0]
-        found = (
-            number.get((c, level), -1) if kind == ATTRIBUTE else -1
-            for kind, c, level in self._number
-        )
-        return ints([-1, *found])
+    def places(self, items: Entities) -> tuple[Ints, Ints]:
+        """The level of each value of the items' profiles, or -1; and each level's item, or -1."""
+        values, place = items.remember(self._prior.profiles).number, items.remember(item_places)
+        levels = (self._number.get((ATTRIBUTE, column, value), -1) for column, value in values)
+        held = (place.get(str(value), -1) if c == ITEM else -1 for _, c, value in self._number)
+        return ints(levels), ints([-1, *held])
 
     def _codes(self, kind: str, fact: Fact) -> list[int]:
         code = self._number.get((kind, fact.column, self._bands.level(fact)))

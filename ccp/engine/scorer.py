@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ccp.arrays import Flags, Floats, Ints, combine, ints, renumber, total
+from ccp.arrays import Flags, Floats, Ints, combine, ints, renumber, representatives, total
 from ccp.dataset.rows import Entities, Rows
 from ccp.dataset.schema import Schema
 from ccp.engine.book import Pairs, RuleBook
@@ -89,14 +89,31 @@ class Scorer:
         `weights` multiply what each of `rules` gives.
         """
         count = len(self.general.rules)
-        if situation.users[situation.user[0]] in self._owner or len(items) * count > 4 * BUDGET:
+        owner = self._owner.get(situation.users[situation.user[0]], 0)
+        if len(items) * count > 4 * BUDGET or (owner and not (self.additive and weights is None)):
             if weights is None:
                 return self.score(situation.for_each(items))[0]
             item, rule, value = self.given(situation.for_each(items))
             return total(item, value * weights[rule], len(items))
         applies = situation.contexts.remember(self._match_general)[1][situation.context[0]]
         in_force = applies if weights is None else applies * weights[:count]
-        return np.asarray(items.remember(self._value_general)[0] @ in_force)
+        score = np.asarray(items.remember(self._value_general)[0] @ in_force)
+        return score + self._own_over_items(situation, owner, items) if owner else score
+
+    def _own_over_items(self, situation: Rows, owner: int, items: Entities) -> Floats:
+        """The conditions are matched once, and items that the rules cannot tell apart too."""
+        book, (first, profile) = self._individual, items.remember(self._own_profiles)
+        pairs = book.pairs(ints([owner]))
+        match = book.match(pairs, situation.contexts, situation.context[:1])
+        value = book.value(book.pairs(np.full(len(first), owner)), items, first)
+        return np.asarray(value.reshape(len(first), -1) @ (match == book.needed[pairs.rule]))[
+            profile
+        ]
+
+    def _own_profiles(self, items: Entities) -> tuple[Ints, Ints]:
+        """An item of each profile, and each item's profile."""
+        profile = self._individual.item_profiles(items)
+        return representatives(profile), profile
 
     def typical_values(self, items: Entities) -> dict[int, float]:
         """What each general rule gives an item on average, by the rule's `id`."""

@@ -133,6 +133,12 @@ class Tastes:
             erratic,
         )
 
+    def _entries(self, queries: Rows, user: Ints) -> Entries:
+        # A fit of one user is new after each rating: coding a whole catalogue would not pay off.
+        if len(self.history.users) == 1 and queries.size < len(queries.items):
+            queries = queries.compact()
+        return self._coding(queries).entries(queries, user)
+
     def _lookup(self, entries: Entries) -> tuple[Ints, Ints, Floats]:
         """(query, place of the effect, weight) for each fitted effect that counts for a query."""
         found, place = find(self._keys, entries.key)
@@ -145,7 +151,7 @@ class Tastes:
         `user` numbers each query's user as the history does, or is `STRANGER`. The variance takes
         effects as independent, which is close enough for an interval.
         """
-        entries = self._coding(queries).entries(queries, user)
+        entries = self._entries(queries, user)
         row, place, weight = self._lookup(entries)
         variance = queries.contexts.remember(self._prior.of_contexts)[queries.context]
         variance += queries.items.remember(self._prior.of_items)[queries.item]
@@ -158,28 +164,29 @@ class Tastes:
 
     def over_items(self, situation: Rows, user: Ints, items: Entities) -> Floats:
         """What `predict` adds to each item, for the user and the context of a single row."""
-        size, first = len(self._levels), int(user[0]) * len(self._levels)
-        own = slice(*self._keys.searchsorted([first, first + size]))
-        effects = np.zeros(size)
-        effects[self._keys[own] - first] = self._effects[own]
-        in_context = situation.contexts.remember(self._levels.of_contexts)[
-            int(situation.context[0])
-        ]
-        tastes, strengths = np.split(effects, [self._levels.first_theme])
-        level = tastes.nonzero()[0]
-        holders = items.remember(self._prior.items_by_level)[1]
-        at, item = holders.expand(items.remember(self._levels.places)[level])
-        added = total(item, tastes[level][at], len(items)) + float(tastes[in_context].sum())
+        levels, first = self._levels, int(user[0]) * len(self._levels)
+        own = slice(*self._keys.searchsorted([first, first + len(levels)]))
+        # One more, which stays 0, stands for every value that the history lacks.
+        effects, level = np.zeros(len(levels) + 1), self._keys[own] - first
+        effects[level] = self._effects[own]
+        in_context = situation.contexts.remember(levels.of_contexts)[int(situation.context[0])]
+        profiles = items.remember(self._prior.profiles)
+        level_of_value, item_of_level = items.remember(levels.places)
+        tastes = total(profiles.owner, effects[level_of_value].take(profiles.value), profiles.size)
+        added = (tastes + effects[in_context].sum()).take(profiles.of_item)
+        rated = level[levels.is_item[level]]
+        rated = rated[item_of_level[rated] >= 0]
+        added[item_of_level[rated]] += effects[rated]
         if themes := self._prior.themes:
-            added += themes.scorer.over_items(situation, items, strengths)
-        return added
+            added += themes.scorer.over_items(situation, items, effects[levels.first_theme : -1])
+        return np.asarray(added)
 
     def weights(self, query: Rows, user: Ints) -> Floats:
         """For one query, the weight of each of the user's past ratings."""
         rows = self.history.take(self.rows_of[int(user[0])])
         keys, design = self._coding(rows).design(rows)
         asked = np.zeros(len(keys))
-        _, key, weight = self._coding(query).entries(query, user)
+        _, key, weight = self._entries(query, user)
         found, place = find(keys, key)
         asked[place] = 1 if weight is None else weight[found]
         ridge = self._prior.noise / self._variance(keys)
@@ -187,7 +194,7 @@ class Tastes:
 
     def behind(self, queries: Rows, user: Ints) -> list[list[Taste]]:
         """The effects that `predict` adds up for each query."""
-        row, place, weight = self._lookup(self._coding(queries).entries(queries, user))
+        row, place, weight = self._lookup(self._entries(queries, user))
         names, themes = self._levels.names, self._prior.themes.rules
         tastes: list[list[Taste]] = [[] for _ in range(queries.size)]
         found = row, self._keys[place] % len(self._levels), self._effects[place], weight
