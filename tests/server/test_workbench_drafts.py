@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from playwright.sync_api import expect
 from server.browsing import opened, selection, texts, type_at_end
-from serving import with_limits
 
 from ccp import FileError
 from ccp.authoring.merging import MARKS, merged
@@ -68,7 +67,8 @@ def test_a_long_file_that_broke_on_disk_is_mended(folder):
     file, lines = folder / "r.ccp", [f"# {n}\n" for n in range(4500)]
     lines[2500] = "genre=a ≻ others by 1\n"
     file.write_text("".join(lines), "utf-8")
-    slow = with_limits(**{"bench.drafts__PATIENCE": 0})
+    impatient = "from ccp.server.bench import drafts; drafts.PATIENCE = 0"
+    slow = "-c", f"{impatient}; from ccp.cli import main; main()", "serve"
     with opened(file.name, "--edit", program=slow) as page:
         file.write_text("".join(lines).replace("≻ ", "") + "genre=a ≻ others by 2", "utf-8")
         expect(page.locator("#alert")).to_contain_text("The file is broken")
