@@ -194,3 +194,17 @@ def test_in_one_persons_table_a_query_needs_no_user():
     model = ccp.Model(ccp.mine(rows), rows)
     assert model.predict({"item": "m1"}).ratings_used == 12
     assert model.predict_many(pl.DataFrame({"item": ["m1"]}))[0].ratings_used == 12
+
+
+@pytest.mark.parametrize("method", ["weighted", "reorder"])
+@pytest.mark.parametrize("low", [True, ["engine.scorer.BUDGET"], ["engine.scorer.DENSE_FROM"]])
+def test_a_large_batch_keeps_its_order(folder, method, low):
+    rows = pl.read_csv("ratings.csv").sample(40, seed=1).drop("rating")
+    brought = [
+        nested(row) | {"history": [{"item": "x", "rating": 5}]} for row in rows.to_dicts()[:6]
+    ]
+    model = ccp.Model("film-night.ccp", "ratings.csv", method=method)
+    expected = [said(model.predict(query)) for query in [*rows.to_dicts(), *brought]]
+    with as_if_large(low):
+        found = [*model.predict_many(rows), *model.predict_many(brought)]
+    assert list(map(said, found)) == expected
