@@ -19,7 +19,7 @@ from ccp.dataset.rows import Rows
 from ccp.dataset.schema import CONTEXT, TRAIT
 from ccp.engine.solver import Block
 from ccp.mining.dimensions import Dimension
-from ccp.mining.sample import Sample
+from ccp.mining.sample import Sample, packed
 
 FEW_COMBINATIONS = 4096
 
@@ -69,4 +69,4 @@ def context_blocks(sample: Sample, firsts: Mapping[Dimension, int]) -> Iterator[
         if pack is packs[0]:
             parts.append((Ragged.of([[0]]), np.zeros(len(context), np.intp)))
         levels = Ragged.side_by_side(parts, len(context))
-        yield Block(levels.owners, levels.values, code[rows.context], len(context))
+        yield Block(levels.owners, levels.values, packed(code)[rows.context], len(context))

@@ -68,12 +68,12 @@ class Dimension:
         """For each level, the sum over the contexts or items that have it."""
         return total(self.levels.values, of_entities.repeat(self.levels.sizes), self.size)
 
-    def rows_with(self, rows: Rows, levels: Sequence[int]) -> int:
-        """How many rows have any of these levels."""
+    def rows_with(self, entity: Ints, levels: Sequence[int]) -> int:
+        """Of the rows with these contexts or items, how many have any of these levels."""
         wanted, found = np.zeros(self.size, bool), np.zeros(len(self.levels), bool)
         wanted[list(levels)] = True
         found[self.levels.owners[wanted[self.levels.values]]] = True
-        return int(np.count_nonzero(found[self.entity(rows)]))
+        return int(np.count_nonzero(found[entity]))
 
 
 def dimensions_of(

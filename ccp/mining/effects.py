@@ -22,7 +22,7 @@ from ccp.engine.tastes import Coding
 from ccp.mining.blocks import context_blocks, first_places, item_block, known_levels
 from ccp.mining.calibration import Calibration, Fitted
 from ccp.mining.dimensions import Dimension
-from ccp.mining.sample import Sample, chances
+from ccp.mining.sample import Sample, chances, packed
 from ccp.mining.variances import Variances
 from ccp.rules.values import ITEM
 
@@ -75,7 +75,10 @@ class Effects:
         for users in batches(sizes, BLOCK_ROWS):
             start = int(starts[users.start])
             found, design = coding.design(rows.take(slice(start, starts[users.stop])))
-            self._blocks += [b._replace(first_row=start, first_effect=first) for b in design.blocks]
+            self._blocks += [
+                Block(packed(b.unit), packed(b.effect), first_row=start, first_effect=first)
+                for b in design.blocks
+            ]
             first += design.effects
             keys.append(found)
             counts.append(design.gram_diagonal())
@@ -119,10 +122,16 @@ class Effects:
 
     def add(self, row: Ints, cell: Ints, start: Floats, variance: float, is_general: bool) -> slice:
         """Fit again with more effects, which are the returned slice of `values`."""
-        ends = np.append(row.searchsorted(np.arange(0, row[-1] + 1, BLOCK_ROWS)), len(row))
+        starts = np.arange(0, int(row[-1]) + 1, BLOCK_ROWS).astype(row.dtype)
+        ends, first = distinct(np.append(row.searchsorted(starts), len(row))), len(self.values)
         blocks = [
-            Block(row[a:b] - row[a], cell[a:b], first_row=row[a], first_effect=len(self.values))
-            for a, b in pairwise(distinct(ends).tolist())
+            Block(
+                packed(row[a:b] - row[a]),
+                packed(cell[a:b]),
+                first_row=int(row[a]),
+                first_effect=first,
+            )
+            for a, b in pairwise(ends.tolist())
         ]
         self._blocks += blocks
         self._general_blocks += blocks if is_general else []
@@ -148,7 +157,9 @@ class Effects:
         self.variances = variances._replace(noise=variances.noise * kept, personal=personal)
 
     def _refit(self) -> None:
-        rating = self.sample.rows.rating - self._themes - self._settled_by_row()
+        rating = self.sample.rows.rating
+        if self._settled is not None:
+            rating = rating - self._themes - self._settled_by_row()
         design = Design(self._blocks, len(rating), len(self.values))
         ridge = self.variances.noise / np.maximum(self._prior, 1e-12)
         self.values = solve(

@@ -14,6 +14,7 @@ import numpy as np
 from ccp.arrays import Floats, Ints, find
 from ccp.dataset.rows import Rows
 from ccp.mining.dimensions import Dimension
+from ccp.mining.sample import packed, stretches
 
 
 class Family(NamedTuple):
@@ -59,7 +60,11 @@ class Interaction(NamedTuple):
     effects: Floats
 
     def cells(self, rows: Rows) -> tuple[Ints, Ints]:
-        """(row, number of its cell), for the rows in these cells."""
-        row, key = self.family.cells(rows)
-        inside, cell = find(self.keys, key)
-        return row[inside], cell
+        """(row, number of its cell), for the rows in these cells. Both are `packed`."""
+        found = []
+        for part in stretches(rows.size):
+            row, key = self.family.cells(rows.take(part))
+            inside, cell = find(self.keys, key)
+            found.append((packed(part.start + row[inside]), packed(cell)))
+        row, cell = map(np.concatenate, zip(*found, strict=True))
+        return row, cell

@@ -10,13 +10,14 @@ from typing import NamedTuple
 import numpy as np
 from attrs import evolve
 
-from ccp.arrays import Floats, Ints, Ragged, distinct, find, ints, total
+from ccp.arrays import Floats, Ints, distinct, ints, total
 from ccp.dataset.rows import Rows
 from ccp.dataset.schema import ATTRIBUTE, CONTEXT, TRAIT, Schema
 from ccp.engine.scorer import Scorer
 from ccp.mining.dimensions import Dimension
 from ccp.mining.effects import Effects
 from ccp.mining.families import Interaction
+from ccp.mining.sample import stretches
 from ccp.mining.tiers import ladders, long_ladder, rounded, tiers
 from ccp.rules.selectors import Member, Range, Selector
 from ccp.rules.statements import Preference, Rule
@@ -139,7 +140,16 @@ def _main(effects: Effects, dimension: Dimension) -> Iterator[Draft]:
     if dimension.size <= FEW_LEVELS:
         # Then 0 is the average rating, which is also the best guess where the value is unknown.
         values = values - counts @ values / counts.sum()
-    return _drafts((), dimension, np.arange(dimension.size), values, counts, rows, rows.size, COST)
+    return _drafts(
+        (),
+        dimension,
+        np.arange(dimension.size),
+        values,
+        counts,
+        dimension.entity(rows),
+        rows.size,
+        COST,
+    )
 
 
 def _of_items(effects: Effects, by_attribute: Sequence[Draft], schema: Schema) -> Iterator[Draft]:
@@ -172,7 +182,7 @@ def _of_items(effects: Effects, by_attribute: Sequence[Draft], schema: Schema) -
         np.arange(item.size),
         values,
         counts,
-        rows,
+        rows.item,
         rows.size,
         COST * min(1, RATINGS_FOR_TIERS / rows.size) ** 2,
     )
@@ -181,13 +191,17 @@ def _of_items(effects: Effects, by_attribute: Sequence[Draft], schema: Schema) -
 def _conditional(effects: Effects, found: Interaction) -> Iterator[Draft]:
     rows, (family, keys, values) = effects.sample.rows, found
     _, *levels, target = np.unravel_index(keys, family.shape(rows))
-    counts = np.bincount(found.cells(rows)[1], minlength=len(keys)).astype(float)
+    counts = np.zeros(len(keys))
+    for part in stretches(rows.size):
+        counts += np.bincount(found.cells(rows.take(part))[1], minlength=len(keys))
     situations = list(zip(*(level.tolist() for level in levels), strict=True))
-    row, key = family._replace(target=None).cells(rows)
-    found_rows, situation_of = find(distinct(keys // family.shape(rows)[-1]), key)
-    in_situation = Ragged.grouped(situation_of, found_rows, len(set(situations)))
+    whole = distinct(keys // family.shape(rows)[-1])
+    row, situation_of = Interaction(family._replace(target=None), whole, values).cells(rows)
+    items = situation_of * np.intp(len(rows.items)) + rows.item[row]
+    items.sort()
+    starts = items.searchsorted(np.arange(len(whole) + 1) * len(rows.items))
     for number, (situation, group) in enumerate(groupby(range(len(keys)), situations.__getitem__)):
-        at, inside = list(group), rows.take(row[in_situation[number]])
+        at, inside = list(group), items[starts[number] : starts[number + 1]] % len(rows.items)
         conditions = tuple(
             (d, (level,)) for d, level in zip(family.conditions, situation, strict=True)
         )
@@ -214,11 +228,11 @@ def _drafts(
     levels: Ints,
     values: Floats,
     counts: Floats,
-    inside: Rows,
+    inside: Ints,
     ratings: int,
     cost: float,
 ) -> Iterator[Draft]:
-    """`inside` are the rows under the conditions, of all `ratings`."""
+    """`inside` is the item or context of each row under the conditions, of all `ratings`."""
     worth = counts * values**2
     growth = max(1, ratings / RATINGS_FOR_RANKS) ** (1.5 if dimension.kind == ITEM else 1)
     rank = (-worth).argsort(kind="stable").argsort() / growth

@@ -13,6 +13,7 @@ from ccp.arrays import Floats, Ints, batches, ints, offsets, renumber, total
 from ccp.dataset.rows import Rows
 from ccp.mining.dimensions import Dimension
 from ccp.mining.families import Family, Interaction
+from ccp.mining.sample import stretches
 
 SLAB_VARIANCES = np.array([0.01, 0.05, 0.25, 1.0])
 SHARES_OF_CELLS = (1.0, 0.2, 0.03)
@@ -21,27 +22,33 @@ CELL_ODDS = 20
 ENTRIES_AT_ONCE = 1 << 15
 
 
-class Cells(NamedTuple):
-    """Those with enough ratings. Under each slab: their effects, and their log Bayes factors."""
+class Sums(NamedTuple):
+    """For each cell: its ratings, their precisions, and their residuals times those."""
 
     keys: Ints
-    effects: Floats
-    log_odds: Floats
+    ratings: Floats
+    weight: Floats
+    pull: Floats
 
     @classmethod
-    def of(cls, key: Ints, weight: Floats, pull: Floats) -> Cells:
-        """From each rating's cell, its precision, and its residual times that."""
+    def of(
+        cls, key: Ints, ratings: Floats | None, weight: Floats, pull: Floats, least: int
+    ) -> Sums:
+        """For the cells with at least so many ratings. Without `ratings`, each entry is one."""
         keys = None
         if key.max(initial=0) > 4 * len(key):
             keys, key = renumber(key)
-        usable = (np.bincount(key) >= LEAST_RATINGS).nonzero()[0]
-        weight, pull = total(key, weight, 0)[usable], total(key, pull, 0)[usable]
+        counts = np.bincount(key, ratings)
+        kept = (counts >= least).nonzero()[0]
+        sums = counts[kept].astype(float), total(key, weight, 0)[kept], total(key, pull, 0)[kept]
+        return cls(kept if keys is None else keys[kept], *sums)
+
+    def under_slabs(self) -> tuple[Floats, Floats]:
+        """For each slab and cell, the effect and the log Bayes factor."""
         slab = SLAB_VARIANCES[:, None]
-        spread = 1 + slab * weight
-        effects = slab * pull / spread
-        return cls(
-            usable if keys is None else keys[usable], effects, (effects * pull - np.log(spread)) / 2
-        )
+        spread = 1 + slab * self.weight
+        effects = slab * self.pull / spread
+        return effects, (effects * self.pull - np.log(spread)) / 2
 
 
 def _family_odds(log_odds: Floats, sizes: Ints) -> tuple[Floats, Floats]:
@@ -103,11 +110,12 @@ class Screen:
                 key += first
                 for dimension in family.conditions:
                     key[unknown[dimension]] = 0
-            cells = Cells.of(keys.ravel(), np.tile(weight, len(some)), np.tile(pull, len(some)))
+            weights, pulls = np.tile(weight, len(some)), np.tile(pull, len(some))
+            cells = Sums.of(keys.ravel(), None, weights, pulls, LEAST_RATINGS)
             starts = cells.keys.searchsorted(firsts)
             sizes, odds = np.diff(starts), np.zeros(len(some))
             if sizes.any():
-                found = _family_odds(cells.log_odds[:, starts[0] :], sizes[sizes > 0])[1]
+                found = _family_odds(cells.under_slabs()[1][:, starts[0] :], sizes[sizes > 0])[1]
                 odds[sizes > 0] = found.max(axis=(0, 1))
             yield from odds.tolist()
 
@@ -116,8 +124,14 @@ def clear_cells(
     family: Family, rows: Rows, residual: Floats, precision: Floats
 ) -> tuple[Interaction, float]:
     """The cells that clearly matter under the best prior, and its slab's variance."""
-    row, key = family.cells(rows)
-    keys, effects, log_odds = Cells.of(key, precision.take(row), (residual * precision).take(row))
+    parts = []
+    for part in stretches(rows.size):
+        row, key = family.cells(rows.take(part))
+        weight = precision[part].take(row)
+        parts.append(Sums.of(key, None, weight, weight * residual[part].take(row), 1))
+    key, ratings, weight, pull = map(np.concatenate, zip(*parts, strict=True))
+    cells = Sums.of(key, ratings, weight, pull, LEAST_RATINGS)
+    keys, (effects, log_odds) = cells.keys, cells.under_slabs()
     if not len(keys):
         return Interaction(family, keys, np.zeros(0)), 0.0
     shares, odds = _family_odds(log_odds, ints([len(keys)]))

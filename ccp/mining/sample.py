@@ -27,6 +27,8 @@ from ccp.dataset.schema import ATTRIBUTE, CONTEXT, TRAIT, Schema
 from ccp.mining.dimensions import Dimension, dimensions_of
 from ccp.rules.values import ITEM
 
+ROWS_AT_ONCE = 1 << 17
+
 
 class Sample(NamedTuple):
     """Rows in order of user and item. Ratings are standardised: rating = centre + unit × value.
@@ -41,8 +43,8 @@ class Sample(NamedTuple):
     unit: float
     user_hashes: Ints
     item_hashes: Ints
-    # Marks the first of a user's ratings of an item.
-    starts_pair: Flags
+    # For each row, how many rows of the same user and item stand before it.
+    repeat: Ints
 
     @classmethod
     def of(cls, rows: Rows, schema: Schema) -> Sample:
@@ -65,12 +67,13 @@ class Sample(NamedTuple):
             users, contexts, items, user, context[rows.context], item[rows.item], rows.rating
         )
         order = _in_order(pair, rows)
-        rows, starts_pair = rows.take(order), run_starts(pair[order])
+        repeat = _places_in_runs(pair[order])
+        rows = rows.take(order)
         centre = float(rows.rating.mean())
         unit = float(rows.rating.std()) if np.ptp(rows.rating) else 0.0
         rows = rows._replace(rating=(rows.rating - centre) / (unit or np.inf))
         hashes = _hashes(users), _hashes(ids.members)
-        return cls(rows, context_dimensions + item_dimensions, centre, unit, *hashes, starts_pair)
+        return cls(rows, context_dimensions + item_dimensions, centre, unit, *hashes, repeat)
 
     def of_kind(self, *kinds: str) -> list[Dimension]:
         return [dimension for dimension in self.dimensions if dimension.kind in kinds]
@@ -84,22 +87,24 @@ class Sample(NamedTuple):
         return self.ids.single[self.rows.item]
 
     @property
+    def starts_pair(self) -> Flags:
+        """Marks the first of a user's ratings of an item."""
+        return np.asarray(self.repeat == 0)
+
+    @property
     def pairs(self) -> int:
         """How many pairs of a user and an item have a rating."""
         return int(np.count_nonzero(self.starts_pair))
 
     def chances(self, index: Ints) -> Floats:
         """For some rows, a number that looks uniform between 0 and 1."""
-        rows, starts = self.rows, self.starts_pair.nonzero()[0]
-        repeat = index - starts[self.starts_pair.cumsum()[index] - 1]
-        item = self.item_hashes[self.ids.single[rows.item[index]]]
-        return chances(
-            scramble(self.user_hashes[rows.user[index]] + repeat.astype(np.uint64)) + item
-        )
+        user = self.user_hashes[self.rows.user[index]]
+        item = self.item_hashes[self.ids.single[self.rows.item[index]]]
+        return chances(scramble(np.add(user, self.repeat[index])) + item)
 
     def some_rows(self, size: int) -> Ints:
-        every = np.arange(self.rows.size)
-        return every[self.chances(every) < size / len(every)]
+        parts = (np.arange(part.start, part.stop) for part in stretches(self.rows.size))
+        return np.hstack([index[self.chances(index) < size / self.rows.size] for index in parts])
 
     def some_users(self, size: int, most_each: int) -> Ints:
         """About `size` rows, user by user in a scrambled order; long histories are thinned."""
@@ -123,6 +128,23 @@ class Sample(NamedTuple):
         else:
             index = np.arange(len(group))
         return index[order.argsort()[group[index]].argsort(kind="stable")]
+
+
+def stretches(rows: int) -> list[slice]:
+    """To work through a large table without large copies of it. There is always one."""
+    starts = range(0, rows or 1, ROWS_AT_ONCE)
+    return [slice(start, min(start + ROWS_AT_ONCE, rows)) for start in starts]
+
+
+def packed(numbers: Ints) -> Ints:
+    """In the smallest type that holds them. They are to index with, not to compute with."""
+    return numbers.astype(np.min_scalar_type(numbers.max(initial=0)))
+
+
+def _places_in_runs(ordered: Ints) -> Ints:
+    place = np.arange(len(ordered))
+    place -= np.maximum.accumulate(place * run_starts(ordered))
+    return packed(place)
 
 
 def _has_unused(entities: Entities, of_row: Ints) -> bool:

@@ -18,6 +18,7 @@ from ccp.mining import (
     narrowing,
     odds,
     paper_form,
+    sample,
     themes,
     variances,
 )
@@ -40,6 +41,7 @@ LOW = {
     },
     interactions: {"ROWS_SCREENED": 400, "SCREENING_BUDGET": 2000, "MOST_SINGLES": 5},
     odds: {"ENTRIES_AT_ONCE": 500},
+    sample: {"ROWS_AT_ONCE": 300},
     scorer: {"BUDGET": 2000},
     solver: {"BLOCK_ROWS": 100},
     tastes: {"ROWS_AT_ONCE": 100},
@@ -110,12 +112,12 @@ def test_no_size_is_a_cliff_for_the_tastes(monkeypatch):
 def test_a_few_more_ratings_draw_nearly_the_same_sample(monkeypatch):
     drawn = []
 
-    def record(sample):
-        rows = sample.rows.take(sample.some_users(500, 15))
-        ids = sample.ids.members
-        items = [ids[level] for level in sample.ids.single[rows.item]]
+    def record(coded):
+        rows = coded.rows.take(coded.some_users(500, 15))
+        ids = coded.ids.members
+        items = [ids[level] for level in coded.ids.single[rows.item]]
         drawn.append({*zip((rows.users[user] for user in rows.user), items, strict=True)})
-        return learn(sample)
+        return learn(coded)
 
     learn = variances.learn
     monkeypatch.setattr(variances, "learn", record)
