@@ -12,7 +12,7 @@ import numpy as np
 from ccp.arrays import Flags, Floats
 from ccp.engine.solver import Design, solve
 
-TOLERANCE = 3e-3
+TOLERANCE = 1e-2
 # The variance as it stands counts as much as this many effects that are known exactly.
 TRUST = 20
 LEAST_CORRECTION, MOST_CORRECTION = -0.75, 3.0

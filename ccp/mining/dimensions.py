@@ -48,9 +48,10 @@ class Dimension:
         if self.of_items:
             return self.levels
         known = self.levels.values != self.size - 1
-        return Ragged.grouped(
-            self.levels.owners[known], self.levels.values[known], len(self.levels)
-        )
+        if known.all():
+            return self.levels
+        sizes = np.bincount(self.levels.owners[known], minlength=len(self.levels))
+        return Ragged(sizes, self.levels.values[known])
 
     @cached_property
     def single(self) -> Ints:
@@ -84,11 +85,14 @@ def dimensions_of(
         if fact.value:
             facts_of[fact.column].append((number, bands.level(fact)))
     # One sort puts each column's entries together, however many columns there are.
-    column_of = np.zeros(len(entities.facts), np.intp)
+    column_of = np.zeros(len(entities.facts), np.min_scalar_type(len(facts_of)))
     for place, entries in enumerate(facts_of.values(), 1):
         column_of[[number for number, _ in entries]] = place
     values, owners = entities.members.values, entities.members.owners
-    by_column = Ragged.grouped(column_of[values], np.arange(len(values)), len(facts_of) + 1)
+    columns = column_of.take(values)
+    by_column = Ragged(
+        np.bincount(columns, minlength=len(facts_of) + 1), columns.argsort(kind="stable")
+    )
     entries_of = {column: by_column[place] for place, column in enumerate(facts_of, 1)}
     dimensions = []
     rated = np.bincount(of_row, minlength=len(entities))
@@ -111,7 +115,10 @@ def dimensions_of(
                     np.append(level, np.full(len(unknown), len(keys))),
                 )
             keys.append(UNKNOWN)
-        levels = Ragged.of_pairs(owner, level, len(entities))
+        if (np.diff(owner) > 0).all():
+            levels = Ragged(np.bincount(owner, minlength=len(entities)), level)
+        else:
+            levels = Ragged.of_pairs(owner, level, len(entities))
         members: list[Member] = [spelled.get(key) for key in keys]
         dimensions.append(Dimension(schema.spelling(column), kinds[column], members, levels))
     return dimensions

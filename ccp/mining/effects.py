@@ -19,6 +19,7 @@ from ccp.dataset.schema import ATTRIBUTE
 from ccp.engine.prior import OWN_LEVEL
 from ccp.engine.solver import BLOCK_ROWS, Block, Design, solve
 from ccp.engine.tastes import Coding
+from ccp.mining import calibration
 from ccp.mining.blocks import context_blocks, first_places, item_block, known_levels
 from ccp.mining.calibration import Calibration, Fitted
 from ccp.mining.dimensions import Dimension
@@ -26,10 +27,12 @@ from ccp.mining.sample import Sample, chances, packed
 from ccp.mining.variances import Variances
 from ccp.rules.values import ITEM
 
-TOLERANCE = 1e-3
-# A family of tastes that can explain less than this share of the variance is left out. Each
-# costs time in every later step, so the bar rises with the table, from the first to the second.
-LEAST_GAINS, RATINGS_FOR_GAINS = (2e-4, 2e-3), (100_000, 600_000)
+# On a large table, the solver may stop sooner and families of tastes must gain more, since both
+# cost real time there. Each moves from its first figure to its second between these sizes.
+LARGE_TABLES = (100_000, 600_000)
+TOLERANCES = (1e-3, 4e-3)
+# A family of tastes that can explain less than this share of the variance is left out.
+LEAST_GAINS = (2e-4, 2e-3)
 # A taste for an item shows only if it is rated again. So many repeats are taken for granted.
 LIKELY_REPEATS = 50
 # The variances of tastes for attributes are checked on about so many rows. On small tables they
@@ -50,7 +53,6 @@ class Effects:
     """General effects of every dimension, each user's level and tastes, and added cells."""
 
     def __init__(self, sample: Sample, variances: Variances) -> None:
-        self.tolerance = TOLERANCE
         self.sample, rows = sample, sample.rows
         self.variances = variances = _without_idle_tastes(sample, variances)
         self._first = first_places(sample.dimensions, 1)
@@ -88,8 +90,10 @@ class Effects:
         self.values: Floats = np.zeros(len(self._prior))
         self._themes: Floats | float = 0.0
         self._settled: Floats | None = None
-        self._refit()
-        if trust := float(np.interp(rows.size, CHECKED_TABLES, (0, 1))):
+        trust = float(np.interp(rows.size, CHECKED_TABLES, (0, 1)))
+        self.tolerance = float(np.interp(rows.size, LARGE_TABLES, TOLERANCES))
+        self._refit(calibration.TOLERANCE if trust else None)
+        if trust:
             self._check_tastes(trust)
 
     def _check_tastes(self, trust: float) -> None:
@@ -156,14 +160,14 @@ class Effects:
         personal = {d: v * kept if d is item else v for d, v in variances.personal.items()}
         self.variances = variances._replace(noise=variances.noise * kept, personal=personal)
 
-    def _refit(self) -> None:
+    def _refit(self, tolerance: float | None = None) -> None:
         rating = self.sample.rows.rating
         if self._settled is not None:
             rating = rating - self._themes - self._settled_by_row()
         design = Design(self._blocks, len(rating), len(self.values))
         ridge = self.variances.noise / np.maximum(self._prior, 1e-12)
         self.values = solve(
-            design, ridge, design.rmatvec(rating), self.tolerance, start=self.values
+            design, ridge, design.rmatvec(rating), tolerance or self.tolerance, start=self.values
         )
         self.residual = rating - design.matvec(self.values)
 
@@ -240,7 +244,7 @@ def _without_idle_tastes(sample: Sample, variances: Variances) -> Variances:
         gain = variance * float(share @ (signal / (signal + variances.noise)))
         if dimension is sample.ids:
             gain = min(gain, variance * (rows.size - sample.pairs + LIKELY_REPEATS) / rows.size)
-        if gain >= np.interp(rows.size, RATINGS_FOR_GAINS, LEAST_GAINS):
+        if gain >= np.interp(rows.size, LARGE_TABLES, LEAST_GAINS):
             kept[dimension] = variance
         else:
             noise += variance * float(share.sum())

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ccp.arrays import Floats, Ints, Ragged, renumber
+from ccp.arrays import Flags, Floats, Ints, renumber
 from ccp.dataset.rows import Rows
 from ccp.dataset.schema import ATTRIBUTE, CONTEXT, TRAIT
 from ccp.mining.dimensions import Dimension
@@ -110,16 +110,21 @@ def _kernels(
     kernels[-1] = user[:, :, None] == user[:, None, :]
     for place, dimension in enumerate(general):
         entity = dimension.entity(rows)[blocks]
-        kernels[place] = _shared(dimension.levels, entity)
+        kernels[place] = _shared(dimension, entity)
         if dimension in personal:
-            known = dimension.known.sizes[entity][:, :, None] > 0
-            kernels[len(general) + personal.index(dimension)] = kernels[place] * kernels[-1] * known
+            own = kernels[len(general) + personal.index(dimension)]
+            np.multiply(kernels[place], kernels[-1], out=own)
+            own[dimension.known.sizes[entity] == 0] = 0
     return kernels
 
 
-def _shared(levels: Ragged, entity: Ints) -> Floats:
+def _shared(dimension: Dimension, entity: Ints) -> Floats | Flags:
     count, length = entity.shape
-    at, level = levels.expand(entity.ravel())
+    at, level = dimension.levels.expand(entity.ravel())
+    if not dimension.is_many_valued:
+        alone = np.full(entity.shape, np.nan, np.float32)
+        alone.flat[at] = renumber(level)[1]
+        return np.asarray(alone[:, :, None] == alone[:, None, :])
     block, bound = at // length, int(level.max(initial=0)) + 1
     keys, number = renumber(block * bound + level)
     within = number - keys.searchsorted(block * bound)
@@ -171,7 +176,7 @@ def _maximise(
         last = np.clip(step, -1.5, 1.5) * damping
         before, variance = variance, variance * np.exp(last)
         variance[-1] = max(variance[-1], LEAST_NOISE)
-        if np.abs(np.log(variance / before)).max() < 0.05:
+        if np.abs(np.log(variance / before)).max() < (0.05 if count == 1 else 0.1):
             break
     fitted = (y * alpha[..., 0]).sum() + np.linalg.slogdet(covariance)[1].sum()
     plain = y.size * (1 + np.log(max((y**2).mean(), LEAST_NOISE))) + count * np.log1p(

@@ -30,7 +30,7 @@ LOW = {
         "BLOCK_ROWS": 100,
         "ROWS_CHECKED": 200,
         "CHECKED_TABLES": (1, 2),
-        "RATINGS_FOR_GAINS": (1, 2),
+        "LARGE_TABLES": (1, 2),
     },
     general: {
         "LONG_LADDER": 3,
