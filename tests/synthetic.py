@@ -31,3 +31,8 @@ def rmse(model, test):
             np.mean((model.predict_many(test).ratings - test["rating"].cast(float).to_numpy()) ** 2)
         )
     )
+
+
+def coverage(model, test):
+    pairs = zip(model.predict_many(test), test["rating"].cast(float), strict=True)
+    return np.mean([p.interval[0] <= rating <= p.interval[1] for p, rating in pairs])

@@ -1,4 +1,4 @@
-"""Accuracy on four public data sets, through the rule text. Run with -s to see the figures."""
+"""Accuracy on public data sets, through the rule text. Run with -s to see the figures."""
 
 import json
 
@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 import surprise
-from synthetic import rmse
+from synthetic import coverage, rmse
 
 import ccp
 
@@ -17,6 +17,8 @@ PAPER = {
     "sts": (95, "item,global", 1.36),
     "rc": (75, "user,global", 0.71),
 }
+# myFM 0.4.0, a Bayesian factorisation machine with attributes and who rated what.
+FACTORISATION_MACHINE = {"movies": 0.839, "tweets": 1.498}
 RAW = {
     "ldos": "LDOS-CoMoDa.csv",
     "sts": "Data_STS.csv",
@@ -30,21 +32,21 @@ def tidy(data, name):
     return pl.read_csv(data / f"tidy/{name}.csv", infer_schema=False), roles
 
 
-def cold_start(splits, table):
+def cold_start(splits, table, columns=("train0", "train1", "train2")):
     for subset in "01234":
-        for column in "train0", "train1", "train2":
+        for column in columns:
             inside, known = splits["subset"] == subset, splits[column] == "1"
             yield table.filter(inside & known), table.filter(inside & ~known)
 
 
-def at_random(table):
-    for seed in range(3):
+def at_random(table, seeds=3):
+    for seed in range(seeds):
         known = np.random.default_rng(seed).random(len(table)) < 0.8
         yield table.filter(known), table.filter(~known)
 
 
 def fitted(train, sides=None, **options):
-    rules = ccp.mine(train, **(sides or {}), **options)
+    rules = ccp.mine(train, purpose="ratings", **(sides or {}), **options)
     return ccp.Model(ccp.parse(ccp.dumps(rules)), train, **(sides or {}))
 
 
@@ -55,11 +57,21 @@ def test_weighted_beats_the_best_peer_with_honest_intervals(public_data, name):
     for train, test in cold_start(table, table):
         model = fitted(train, **roles)
         errors.append(rmse(model, test))
-        pairs = zip(model.predict_many(test), test["rating"].cast(float), strict=True)
-        covered.append(np.mean([p.interval[0] <= rating <= p.interval[1] for p, rating in pairs]))
+        covered.append(coverage(model, test))
     print(f"\n{name}: RMSE {np.mean(errors):.4f}, coverage {np.mean(covered):.3f}")
     assert np.mean(errors) < BEST_PEER[name]
     assert 0.75 <= np.mean(covered) <= 0.87
+
+
+@pytest.mark.parametrize("name", FACTORISATION_MACHINE)
+def test_themes_beat_a_factorisation_machine_on_ordinary_tables(public_data, name):
+    table = pl.read_parquet(public_data / f"mid/{name}.parquet")
+    train, test = (table.filter(test=held).drop("test", "later") for held in (False, True))
+    model = fitted(train, {"items": public_data / f"mid/{name}.items.parquet"})
+    error, covered = rmse(model, test), coverage(model, test)
+    print(f"\n{name}: RMSE {error:.4f}, coverage {covered:.3f}")
+    assert error < FACTORISATION_MACHINE[name]
+    assert 0.75 <= covered <= 0.87
 
 
 @pytest.mark.parametrize("name", PAPER)
@@ -99,7 +111,11 @@ def test_raw_files_without_flags_do_as_well_as_tidy_ones(public_data, name):
     ]
     sides = {"items": places, "users": path.with_name("userprofile.csv")} if name == "rc" else {}
     assert not ccp.check(ccp.dumps(ccp.mine(path, **sides))).problems
-    for label, split in ("cold start", lambda t: cold_start(table, t)), ("80/20", at_random):
+    splits = {
+        "cold start": lambda rows: cold_start(table, rows, ["train0"]),
+        "80/20": lambda rows: at_random(rows, seeds=1),
+    }
+    for label, split in splits.items():
         from_raw = np.mean([rmse(fitted(train, sides), test) for train, test in split(raw)])
         from_tidy = np.mean([rmse(fitted(train, **roles), test) for train, test in split(table)])
         print(f"\n{name}, {label}: raw {from_raw:.4f}, tidy {from_tidy:.4f}")

@@ -13,7 +13,7 @@ from ccp.rules.settings import OF_RANKING, Settings
 from ccp.rules.statements import Declaration, Rule, Statement
 from ccp.rules.values import DEFAULT_UNKNOWN
 
-_MEASURED = ("step", "mean", "traits", "noise", "doubt", "spread", "taste", *OF_RANKING)
+_MEASURED = ("step", "steps", "mean", "traits", "noise", "doubt", "spread", "taste", *OF_RANKING)
 
 
 class Kept(NamedTuple):

@@ -3,7 +3,7 @@ import sys
 import numpy as np
 import polars as pl
 import pytest
-from synthetic import rmse, table, themed
+from synthetic import coverage, rmse, table, themed
 
 import ccp
 
@@ -39,8 +39,7 @@ def test_a_planted_theme_is_found_and_named(rules):
 def test_a_theme_pays_and_the_intervals_stay_honest(rules):
     model = ccp.Model(rules, TRAIN)
     assert rmse(model, TEST) < 0.8 < 0.9 < TEST["rating"].std()
-    pairs = zip(model.predict_many(TEST), TEST["rating"], strict=True)
-    assert 0.75 < np.mean([p.interval[0] <= rating <= p.interval[1] for p, rating in pairs]) < 0.87
+    assert 0.75 < coverage(model, TEST) < 0.87
 
 
 def test_row_order_does_not_matter(rules):

@@ -12,6 +12,7 @@ import ccp
 from ccp.engine import scorer, solver, tastes
 from ccp.mining import (
     blocks,
+    drafts,
     effects,
     general,
     interactions,
@@ -32,13 +33,8 @@ LOW = {
         "CHECKED_TABLES": (1, 2),
         "LARGE_TABLES": (1, 2),
     },
-    general: {
-        "LONG_LADDER": 3,
-        "RATINGS_FOR_TIERS": 100,
-        "RATINGS_FOR_RANKS": 100,
-        "ROWS_REFITTED": 400,
-        "MOST_REFITTED": 3,
-    },
+    drafts: {"LONG_LADDER": 3, "RATINGS_FOR_TIERS": 100, "RATINGS_FOR_RANKS": 100},
+    general: {"ROWS_REFITTED": 400, "MOST_REFITTED": 3},
     interactions: {"ROWS_SCREENED": 400, "SCREENING_BUDGET": 2000, "MOST_SINGLES": 5},
     odds: {"ENTRIES_AT_ONCE": 500},
     sample: {"ROWS_AT_ONCE": 300},
