@@ -82,7 +82,7 @@ class Cells:
                 rows.append(row)
                 cells.append(cell + self._size)
                 self._size += len(keys)
-            touches, _, levels = Scorer([_at_unit_size(claim.rule)], schema).given(sample.rows)
+            touches, levels = _given(_at_unit_size(claim.rule), sample, schema)
             if len(touches):
                 found = Footprint(claim, touches, levels, np.hstack(rows), np.hstack(cells))
                 self._footprints.append(found)
@@ -153,10 +153,21 @@ def _at_unit_size(rule: Rule) -> Rule:
     return evolve(rule, preferences=[evolve(rule.preferences[0], strength=1)])
 
 
+def _given(rule: Rule, sample: Sample, schema: Schema) -> tuple[Ints, Floats]:
+    """The rows that a rule gives something, and how much."""
+    rows, first = sample.rows, 0
+    if rule.user in rows.users:
+        user = rows.users.index(rule.user)
+        first, end = rows.user.searchsorted([user, user + 1])
+        rows = rows.take(slice(first, end)).compact()
+    row, _, value = Scorer([rule], schema).given(rows)
+    return first + row, value
+
+
 def _cells(rule: Rule, sample: Sample, schema: Schema) -> Iterator[tuple[Ints, Ints]]:
     """(row, key of its cell) for each side, and for the values of each side that has several."""
     if not rule.preferences:
-        row = Scorer([_at_unit_size(rule)], schema).given(sample.rows)[0]
+        row = _given(_at_unit_size(rule), sample, schema)[0]
         yield row, np.zeros(len(row), np.intp)
         for condition in rule.conditions:
             yield from _by_value(row, condition.name, condition.members, sample)
@@ -164,7 +175,7 @@ def _cells(rule: Rule, sample: Sample, schema: Schema) -> Iterator[tuple[Ints, I
     (preference,) = rule.preferences
     for side in filter(None, preference.sides):
         alone = evolve(rule, preferences=[evolve(preference, sides=[side, OTHERS], strength=1)])
-        row = Scorer([alone], schema).given(sample.rows)[0]
+        row = _given(alone, sample, schema)[0]
         yield row, np.zeros(len(row), np.intp)
         if len(parts := preference.parts(side)) == 1:
             yield from _by_value(row, *parts[0], sample)

@@ -141,3 +141,10 @@ def test_a_mined_rule_still_explains_a_rating_at_the_bottom():
     )
     assert edited == approx(ccp.Model(ccp.parse(head)).predict(query).rating)
     assert as_mined > edited + 0.3
+
+
+def test_a_users_own_rule_stands_too():
+    report = mined("[user 7]\ngenre=a ≻ genre=b by 3")
+    touched = RATINGS.filter(RATINGS["user"] == 7, RATINGS["genre"] < "c")
+    assert f"by 3: {len(touched)} ratings show " in report.notes[0]
+    assert len([rule for rule in report.rules.rules if rule.user == "7"]) == 1
