@@ -9,7 +9,7 @@ from ccp.authoring.check import Checker
 from ccp.authoring.evidence import contradictions
 from ccp.authoring.excerpts import changed, excerpt, lines_of
 from ccp.errors import Problem
-from ccp.mining.provenance import is_mined
+from ccp.language.stamps import is_mined
 from ccp.model import Model
 from ccp.rules.ruleset import RuleSet
 from ccp.rules.statements import Declaration

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from ccp.errors import printable
 from ccp.language.printer import selector_text
 from ccp.rules.selectors import Selector
-from ccp.rules.statements import Rule, Side
+from ccp.rules.statements import STAMP, Rule, Side
 
 _END = r"(?:“[^”]*”|[^;])+?"
 _LEANING = re.compile(f"leans to ({_END}) over ({_END})(?:;|$)")
@@ -24,7 +24,7 @@ def contrast(liked: Sequence[str], disliked: Sequence[str]) -> str:
 
 
 def _name(text: str) -> str:
-    name = " ".join(printable(text).replace("[mined ", "(mined ").split())
+    name = " ".join(printable(text).replace(STAMP, "(mined ").split())
     return f"“{name.replace('”', chr(34))}”" if _NEEDS_QUOTES.search(name) else name
 
 

@@ -14,6 +14,7 @@ from ccp.io import files
 from ccp.language import plain
 from ccp.language.building import MixedAttributes, fixed_selector, preference_of, selector
 from ccp.language.spans import comments_in, within_line
+from ccp.language.stamps import STAMP_PATTERN
 from ccp.language.syntax import (
     Constrained,
     Declared,
@@ -46,7 +47,7 @@ _WORD = re.compile(r'"[^"\n]*"|\w+|[^\s#]')
 # As the miner writes one: up to its stamp, with no line that could be another statement.
 _MINED_LINK = re.compile(
     r'\nafter=(\w+|"[^"\\\n]*")(?: |\n    )\| item[^\n#]*+(?:\n    (?:[∧≻]|    )[^\n#]*+)*+'
-    r"#[^\n]*\[mined \w{5}\](?=\n(?:after=|\n?\[|\Z))"
+    rf"#[^\n]*{STAMP_PATTERN}(?=\n(?:after=|\n?\[|\Z))"
 )
 _CONSTRAINT_WORD = re.compile("never|only|first")
 

@@ -13,11 +13,12 @@ from zlib import crc32
 from attrs import evolve
 
 from ccp.language.printer import one_line
-from ccp.rules.statements import Statement
+from ccp.rules.statements import STAMP, Statement
 
 S = TypeVar("S", bound=Statement)
 
-_STAMP = re.compile(r"(.*?) ?\[mined [0-9a-f]{5}\]")
+STAMP_PATTERN = re.escape(STAMP) + r"[0-9a-f]{5}\]"
+_STAMP = re.compile(f"(.*?) ?{STAMP_PATTERN}")
 
 
 def stamped(statement: S, remark: str = "") -> S:
@@ -26,7 +27,7 @@ def stamped(statement: S, remark: str = "") -> S:
 
 def _comment(statement: Statement, remark: str) -> str:
     said = f"{getattr(statement, 'user', None)}\n{one_line(statement)}\n{remark}"
-    return f" {remark} [mined {crc32(said.encode()) >> 12:05x}]".replace("  [", " [")
+    return f" {remark} {STAMP}{crc32(said.encode()) >> 12:05x}]".replace("  [", " [")
 
 
 def is_mined(statement: Statement) -> bool:

@@ -9,7 +9,7 @@ from attrs import evolve
 from ccp.errors import CcpError, FileError, counted
 from ccp.io import files
 from ccp.language.parser import load
-from ccp.language.stamps import is_mined as is_mined
+from ccp.language.stamps import is_mined
 from ccp.rules.ruleset import RuleSet
 from ccp.rules.statements import Section, Statement
 

@@ -38,6 +38,11 @@ def decide(
         if purpose in (LISTS, BOTH):
             raise RuleError("the reorder method ranks by rating alone; lists need weighted")
         purpose = RATINGS
+    if purpose in (RATINGS, BOTH) and RANKING in (
+        RuleSet(kept.lines).settings.method,
+        flags.get("method"),
+    ):
+        raise RuleError("the ranking method predicts no ratings; rules for them need weighted")
     # An earlier file that was mined for lists alone is mined for them again.
     purpose = purpose or (LISTS if method == RANKING else None)
     # Hand-written rules about ratings keep their say, even where no others are mined.

@@ -10,6 +10,7 @@ from math import hypot
 from attrs import evolve
 
 from ccp.language.parser import parse_leniently
+from ccp.language.stamps import STAMP_PATTERN
 from ccp.mining.overlap import overlap
 from ccp.rules.selectors import Member
 from ccp.rules.statements import Rule, Section, Statement
@@ -18,7 +19,7 @@ from ccp.rules.values import fold
 # Two themes whose values have at least this cosine are the same theme, mined from other ratings.
 SAME_THEME = 0.6
 
-_STAMPED = re.compile(r"#.*\[mined [0-9a-f]{5}\]")
+_STAMPED = re.compile(f"#.*{STAMP_PATTERN}")
 _CONTINUATION = re.compile(r"\s*([∧|≻]|(and|over)\s)", re.IGNORECASE)
 
 

@@ -30,6 +30,8 @@ MAX_POINTS = 10**12
 LONG_LIST = 24
 NEVER, ONLY, FIRST = CONSTRAINT_KINDS = ("never", "only", "first")
 AFTER = "after"
+# What starts the checksum in a mined line's comment.
+STAMP = "[mined "
 
 Side: TypeAlias = Members | AllOf
 
@@ -143,7 +145,12 @@ class Statement:
     @property
     def remark(self) -> str:
         """The comment without a mined line's checksum."""
-        return (self.comment or "").partition("[mined ")[0].strip()
+        return (self.comment or "").partition(STAMP)[0].strip()
+
+    @property
+    def was_mined(self) -> bool:
+        """Whether it has a checksum, even one that an edit has broken."""
+        return STAMP in (self.comment or "")
 
 
 @frozen

@@ -296,3 +296,17 @@ def test_one_list_needs_only_its_own_links(rich, mined, cli, write, folder, monk
         "r.ccp", "q.json", ranking=True, ratings="log.csv", items=None, users=None
     )
     assert 12 <= len(links_of(model.rules)) <= 16
+
+
+def test_leaving_out_an_opposed_value_moves_no_other(rich, mined):
+    def lifts(rules):
+        best = ccp.Model(rules, items=CATALOGUE).recommend({}, ITEMS)
+        return {entry.item: entry.lift for entry in best}
+
+    before = lifts(mined)
+    second = sorted(set(before.values()))[-2]
+    opposed = [item for item, lift in before.items() if lift == second]
+    written = ccp.parse(f"[ranking]\nothers ≻ item∈<{','.join(opposed)}> by 1")
+    assert lifts(through_text(rich, keep=written)) == pytest.approx(
+        before | dict.fromkeys(opposed, -1)
+    )

@@ -13,7 +13,7 @@ from ccp.engine.past import places_from_latest, row_weights
 from ccp.mining.dimensions import Dimension
 from ccp.mining.ranking.blend import Blend
 from ccp.mining.ranking.choices import Choices
-from ccp.mining.ranking.lifts import Lifted
+from ccp.mining.ranking.lifts import LogRatio
 from ccp.mining.ranking.matrices import Matrix
 from ccp.rules.settings import Settings
 
@@ -104,7 +104,7 @@ class Queries:
         surplus = np.bincount(self.user[query], scores[query, item] - usual)
         return float(surplus.sum() / np.sqrt(surplus @ surplus + 1e-12))
 
-    def lifts(self, lifts: Sequence[Lifted]) -> Floats:
+    def lifts(self, lifts: Sequence[LogRatio]) -> Floats:
         """Queries × competing items."""
         applies = np.zeros((len(self), len(lifts)), np.float32)
         values = np.zeros((len(lifts), len(self.items)), np.float32)

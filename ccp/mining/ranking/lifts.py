@@ -24,7 +24,7 @@ LEAST_USERS = 3
 MARGIN = 1.0
 
 
-class Lifted(NamedTuple):
+class LogRatio(NamedTuple):
     """Where `on` has `level`, each level of `attribute` is chosen e^lift times as often.
 
     `on` is a context, or the attribute itself: then it is about the user's earlier items.
@@ -63,7 +63,7 @@ def _threshold(cells: int) -> float:
     return float(np.sqrt(2 * np.log(max(cells, 20))) + MARGIN)
 
 
-def context_lifts(choices: Choices) -> list[Lifted]:
+def context_lifts(choices: Choices) -> list[LogRatio]:
     """The clearest pair of context and attribute first, and items last.
 
     What is found is then divided out of the rows' weights, so that two contexts that go together
@@ -116,7 +116,7 @@ class _Table:
         # The square root makes small Poisson counts nearly normal.
         return observed, expected, 2 * (np.sqrt(observed + 3 / 8) - np.sqrt(expected + 3 / 8))
 
-    def lifts(self, weight: Floats, threshold: float) -> Iterator[Lifted]:
+    def lifts(self, weight: Floats, threshold: float) -> Iterator[LogRatio]:
         observed, expected, gap = self.gaps(weight)
         for level in (np.abs(gap).max(1) > threshold).nonzero()[0].tolist():
             values = (np.abs(gap[level]) > threshold).nonzero()[0]
@@ -132,7 +132,7 @@ class _Table:
             )
             if (clear := (z > threshold) & (np.abs(lifts) > LEAST_LIFT)).any():
                 evidence = float(z[clear] @ z[clear])
-                yield Lifted(
+                yield LogRatio(
                     self.context,
                     level,
                     self.attribute,
@@ -169,7 +169,7 @@ def _weighted_medians(values: Floats, weights: Floats) -> Floats:
     return np.asarray(values[each, order[each, middle]])
 
 
-def loyalties(choices: Choices) -> list[Lifted]:
+def loyalties(choices: Choices) -> list[LogRatio]:
     """For each value: how much more often another item of the same user has it too."""
     choices = choices.of_some_users(MOST_ROWS)
     user, item = choices.pairs()
@@ -191,7 +191,7 @@ def loyalties(choices: Choices) -> list[Lifted]:
         clear = (z > threshold) & (lifts > LEAST_LIFT) & (users >= LEAST_USERS)
         for v in clear.nonzero()[0].tolist():
             found.append(
-                Lifted(
+                LogRatio(
                     attribute,
                     v,
                     attribute,

@@ -11,11 +11,11 @@ from ccp.mining.keeping import Kept
 from ccp.mining.ranking import writing
 from ccp.mining.ranking.blend import Blend, best_blend
 from ccp.mining.ranking.choices import Choices
+from ccp.mining.ranking.hand_written import HandWritten
 from ccp.mining.ranking.held_out import Queries, held_out
 from ccp.mining.ranking.lifts import context_lifts, loyalties
 from ccp.mining.ranking.links import Links
 from ccp.mining.ranking.matrices import strongest
-from ccp.mining.ranking.owner import Owner
 from ccp.mining.ranking.popularity import Popularity
 from ccp.mining.ranking.repeats import carryovers, has_repeats
 from ccp.mining.ranking.trial import Trial
@@ -50,19 +50,19 @@ def mine_ranking(
     declared: Settings,
     kept: Kept,
     rating_unit: float | None,
-    most_rules: int | None,
-    most_links: int | None,
+    max_rules: int | None,
+    max_links: int | None,
     progress: Callable[[str], object],
 ) -> Ranking:
     """`rating_unit` is the standard deviation of the ratings that the lifts will be added to."""
-    most_links = DEFAULT_LINKS if most_links is None else most_links
+    max_links = DEFAULT_LINKS if max_links is None else max_links
     choices = Choices.of(dataset, declared)
     held = held_out(choices)
     train = choices.take(~held)
 
     progress("Finding what a context lifts")
     popularity = Popularity(choices)
-    room = MOST_LIFTS if most_rules is None else max(most_rules - 1, 0)
+    room = MOST_LIFTS if max_rules is None else max(max_rules - 1, 0)
     lifts = sorted([*context_lifts(choices), *loyalties(choices)], key=lambda f: -f.evidence)[:room]
     of_context = [lift for lift in lifts if not lift.on.of_items]
     of_history = [lift for lift in lifts if lift.on.of_items]
@@ -76,7 +76,7 @@ def mine_ranking(
     queries = Queries(train, choices.take(held), (c for c in choices.contexts if c in telling))
 
     progress("Finding what follows what")
-    links = Links.of(train) if most_links else Links.none(choices.items)
+    links = Links.of(train) if max_links else Links.none(choices.items)
     are_clear = len(queries) > 0 and queries.evidence_for(links.blended(Blend())) > CLEAR
     links = links if are_clear else links.beyond_chance(train)
 
@@ -87,7 +87,7 @@ def mine_ranking(
         trial = Trial(queries, Popularity(train), links, of_context, of_history, shares)
         blend = best_blend(trial.gains, fixed)
         spread = trial.spread(blend)
-    if most_links and held.mean() > NEGLIGIBLE_SHARE:
+    if max_links and held.mean() > NEGLIGIBLE_SHARE:
         links = Links.of(choices) if are_clear else Links.of(choices).beyond_chance(choices)
 
     progress("Writing the ranking")
@@ -95,20 +95,22 @@ def mine_ranking(
     points = unit / max(spread / SPREAD, blend.popularity / MOST_POPULARITY)
     per_logarithm = max(blend.popularity * points, LEAST_POPULARITY * (rating_unit or 0))
     ids, size = choices.attributes[-1].members, choices.rows.size
-    best_links = strongest(links.blended(blend) * points, most_links)
+    best_links = strongest(links.blended(blend) * points, max_links)
     uses_history = bool(best_links.nnz or of_history or comes_back)
     learned: dict[str, Any] = {
         "recency": blend.recency if uses_history and choices.rows.time is not None else None,
         "repeats": float(writing.significant(blend.repeats * points)) if comes_back else None,
         "carryover": _carryover(shares or {}, blend),
     }
-    left = Owner(kept).leaves
+    beside_written = HandWritten(kept).rest_of
     return Ranking(
         Settings(**{name: v for name, v in learned.items() if getattr(declared, name) is None}),
-        left(writing.lifted(lift, per_logarithm * blend.context) for lift in of_context),
-        left(writing.lifted(lift, blend.loyalty * points) for lift in of_history),
-        left(writing.popular(ids, popularity.at(blend.decay), per_logarithm, size)[:most_rules]),
-        left(writing.linked(best_links, ids, links.users, dataset.titles)),
+        beside_written(writing.lifted(lift, per_logarithm * blend.context) for lift in of_context),
+        beside_written(writing.lifted(lift, blend.loyalty * points) for lift in of_history),
+        beside_written(
+            writing.popular(ids, popularity.at(blend.decay), per_logarithm, size)[:max_rules]
+        ),
+        beside_written(writing.linked(best_links, ids, links.users, dataset.titles)),
     )
 
 

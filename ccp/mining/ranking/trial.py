@@ -12,7 +12,7 @@ from ccp.arrays import Floats, total
 from ccp.mining.dimensions import Dimension
 from ccp.mining.ranking.blend import Blend
 from ccp.mining.ranking.held_out import Queries
-from ccp.mining.ranking.lifts import Lifted
+from ccp.mining.ranking.lifts import LogRatio
 from ccp.mining.ranking.links import Links
 from ccp.mining.ranking.matrices import Matrix
 from ccp.mining.ranking.popularity import Popularity
@@ -30,8 +30,8 @@ class Trial:
         queries: Queries,
         popularity: Popularity,
         links: Links,
-        lifts: Sequence[Lifted],
-        loyalties: Sequence[Lifted],
+        lifts: Sequence[LogRatio],
+        loyalties: Sequence[LogRatio],
         carryovers: Mapping[Dimension, float] | None,
     ) -> None:
         """Without `carryovers`, people do not come back to an item."""

@@ -12,7 +12,7 @@ import numpy as np
 
 from ccp.arrays import Floats, Ints
 from ccp.errors import counted, printable
-from ccp.mining.ranking.lifts import Lifted
+from ccp.mining.ranking.lifts import LogRatio
 from ccp.mining.ranking.matrices import Matrix
 from ccp.mining.tiers import ladders
 from ccp.rules.selectors import OTHERS, Member, Selector
@@ -68,19 +68,14 @@ def popular(ids: Sequence[Member], logarithms: Floats, points: float, rows: int)
     listed = listed[(-logarithms[listed]).argsort(kind="stable")]
     if not len(listed):
         return []
-    tiers = _without_gaps(tier[listed])
+    tiers = tier[listed].tolist()
     preferences = _preferences(
         ITEM, map(ids.__getitem__, listed.tolist()), tiers, POPULARITY_STEP * points
     )
     return [Line(Rule((), preferences, ranking=True), f"popular, by {counted(rows, 'choice')}")]
 
 
-def _without_gaps(tier: Ints) -> list[int]:
-    """One long ladder reads better than a preference for each tier past a gap."""
-    return list((np.unique(tier, return_inverse=True)[1] + 1).tolist())
-
-
-def lifted(lift: Lifted, points: float) -> Line:
+def lifted(lift: LogRatio, points: float) -> Line:
     on, attribute = lift.on, lift.attribute
     largest = float(np.abs(lift.lifts).max())
     step = largest / np.clip(round(largest / LIFT_STEP), 1, LIFT_TIERS)

@@ -10,11 +10,11 @@ from attrs import evolve
 from ccp.mining.keeping import Kept
 from ccp.mining.ranking.writing import Line
 from ccp.rules.selectors import OTHERS, Member
-from ccp.rules.statements import Preference, Rule
-from ccp.rules.values import ITEM, fold
+from ccp.rules.statements import AFTER, Preference, Rule
+from ccp.rules.values import ITEM, exact, fold
 
 
-class Owner:
+class HandWritten:
     """An edited line replaces the one that it was. Any other is added to, but never undone."""
 
     def __init__(self, kept: Kept) -> None:
@@ -25,10 +25,10 @@ class Owner:
             for preference in rule.preferences:
                 subject = _subject(rule, preference)
                 self._lifts[subject] |= dict(_directions(preference))
-                if "[mined " in (rule.comment or ""):
+                if rule.was_mined:
                     self._replaced.add(subject)
 
-    def leaves(self, lines: Iterable[Line]) -> list[Line]:
+    def rest_of(self, lines: Iterable[Line]) -> list[Line]:
         if not (self._lifts or self._rejected):
             return list(lines)
         return [
@@ -42,38 +42,42 @@ class Owner:
         if subject in self._replaced:
             return []
         written = self._lifts.get(subject, {})
-        return [rest for p in rule.preferences if (rest := _without_opposed(p, written))]
+        return [rest for p in rule.preferences for rest in _without_opposed(p, written)]
 
 
-def _without_opposed(preference: Preference, written: dict[Member, bool]) -> Preference | None:
-    sides = []
+def _without_opposed(preference: Preference, written: dict[Member, bool]) -> Iterator[Preference]:
+    if all(written.get(member, is_up) == is_up for member, is_up in _directions(preference)):
+        yield preference
+        return
+    # Each tier gets a preference of its own, so that one that empties moves no other.
     for side, level in zip(preference.sides, preference.levels, strict=True):
-        members = [m for _, members in preference.parts(side) for m in members]
-        left = tuple(
-            m for m in members if written.get(_key(preference, m), level > 0) == (level > 0)
-        )
-        if left or side == OTHERS:
-            sides.append(left)
-    return evolve(preference, sides=sides) if len(sides) > 1 else None
+        members = (m for _, members in preference.parts(side) for m in members)
+        left = [
+            m
+            for m in members
+            if written.get(_key(preference.attribute, m), level > 0) == (level > 0)
+        ]
+        if left and level:
+            points = abs(exact(level)) * (preference.strength or 0)
+            yield Preference(
+                preference.attribute, [left, OTHERS] if level > 0 else [OTHERS, left], points
+            )
 
 
 def _directions(preference: Preference) -> Iterator[tuple[Member, bool]]:
     """Each value that a preference moves, and whether upwards."""
     for side, level in zip(preference.sides, preference.levels, strict=True):
         if level and isinstance(side, tuple):
-            yield from ((_key(preference, member), level > 0) for member in side)
+            yield from ((_key(preference.attribute, member), level > 0) for member in side)
 
 
-def _key(preference: Preference, member: Member) -> Member:
-    return (
-        fold(member) if isinstance(member, str) and fold(preference.attribute) != ITEM else member
-    )
+def _key(name: str, member: Member) -> Member:
+    """Ids keep their case."""
+    return fold(member) if isinstance(member, str) and fold(name) not in (ITEM, AFTER) else member
 
 
 def _subject(rule: Rule, preference: Preference) -> object:
     conditions = frozenset(
-        (fold(c.name), fold(m) if isinstance(m, str) else m)
-        for c in rule.conditions
-        for m in c.members
+        (fold(c.name), _key(c.name, m)) for c in rule.conditions for m in c.members
     )
     return conditions, fold(preference.attribute)
