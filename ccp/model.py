@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
+from typing import TYPE_CHECKING, Any, TypeAlias, Unpack, cast
 
 from ccp.dataset.dataset import Dataset
 from ccp.dataset.history import History
@@ -21,7 +21,6 @@ from ccp.predict.predictor import Batch, Predictor
 from ccp.predict.queries import Query, QueryReader
 from ccp.rules.keywords import Declared
 from ccp.rules.ruleset import RuleSet
-from ccp.rules.settings import REORDER
 from ccp.rules.values import canonical
 
 if TYPE_CHECKING:
@@ -55,11 +54,8 @@ class Model:
         **declared: Unpack[Declared],
     ) -> None:
         self.rules = rules if isinstance(rules, RuleSet) else load(rules)
-        self.settings = self.rules.settings._replace(method=self.rules.method).overridden(
-            **declared
-        )
-        ranking = () if self.settings.method == REORDER else self.rules.ranking
-        schema = Schema(self.settings, self.rules.rules, ranking)
+        schema = Schema.of(self.rules, declared)
+        self.settings = schema.settings
         self.table_options = options_for(schema, declared)
         self._like_this = partial(Model, one_off=one_off, suggest_users=suggest_users, **declared)
         dataset = Dataset(schema, Sources.load(schema, ratings, items, users, declared))
@@ -133,14 +129,16 @@ class Model:
             return self._like_this(self.rules, [*ratings, table], items, users)
         model = Model.__new__(Model)  # a copy would go through __reduce__
         vars(model).update(vars(self))
+        vars(model).pop("notes", None)
         model._predictor = self._predictor.with_history(history)
         if "ranker" in vars(self):
             model.ranker = self.ranker.with_predictor(model._predictor)
         return model
 
-    def without_users(self, users: Iterable[object]) -> Model:
-        """A model whose tables have no row of these users. Their sections of the rules stay."""
-        gone = set(map(canonical, users))
+    def without_users(self, users: object) -> Model:
+        """A model without the rows of a user, or of several. Their sections of the rules stay."""
+        is_several = isinstance(users, Iterable) and not isinstance(users, str)
+        gone = set(map(canonical, cast(Iterable[object], users) if is_several else [users]))
         return self._like_this(
             self.rules, *self.dataset.sources.without(gone, self.tables, self.dataset.schema)
         )

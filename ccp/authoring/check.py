@@ -130,6 +130,7 @@ def _findings(
     found += [finding for line in rules.constraints for finding in spelling.findings(line)]
     # That a misspelt line holds no item goes without saying.
     misspelt = {id(finding.statement) for finding in found if finding.fix}
+    found += conflicts.misread(rules.constraints, catalogue) if catalogue else ()
     found += conflicts.findings(
         [c for c in rules.constraints if id(c) not in misspelt], meanings, catalogue
     )

@@ -15,6 +15,7 @@ from ccp.authoring.meaning import Meanings, Terms
 from ccp.errors import listed
 from ccp.language.printer import selector_text
 from ccp.predict.candidates import Candidates
+from ccp.predict.doubts import misreadings
 from ccp.rules.membership import common, covers
 from ccp.rules.selectors import AllOf, Selector, Span, variables
 from ccp.rules.statements import FIRST, NEVER, ONLY, Constraint, Rule
@@ -43,6 +44,13 @@ def findings(
     yield from general.findings(by_user.pop(None, []))
     for own in by_user.values():
         yield from _Removals(meanings, catalogue, general).findings(own)
+
+
+def misread(constraints: Iterable[Constraint], catalogue: Candidates) -> Iterator[Finding]:
+    for constraint in constraints:
+        for selector in constraint.selectors:
+            for doubt in misreadings(selector, catalogue):
+                yield Finding(constraint, selector.span, doubt)
 
 
 def empty_sides(rules: Iterable[Rule], catalogue: Candidates) -> Iterator[Finding]:

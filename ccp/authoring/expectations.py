@@ -15,7 +15,8 @@ from ccp.language.parser import parse
 from ccp.language.printer import one_line, selector_text
 from ccp.model import Model
 from ccp.predict.candidates import Candidates, once_each
-from ccp.predict.constraints import label, misspellings
+from ccp.predict.constraints import label
+from ccp.predict.doubts import misspellings
 from ccp.predict.lists import Recommendation
 from ccp.rules.ruleset import mentions
 from ccp.rules.statements import FIRST, NEVER, ONLY
@@ -167,8 +168,10 @@ def _kind(name: str, model: Model, query: Fields, kind: Any) -> tuple[set[str], 
         candidates = Candidates.listed(once_each(asked.items), catalogue.columns)
     elif not len(catalogue):
         raise QueryError('there is nothing to rank; list "items" in the query, or give a table')
-    elif typo := next((t for c in asked.constraints for t in misspellings(c, catalogue)), None):
-        raise Vacuous(typo[2])
+    elif typo := next(
+        (t for c in asked.constraints for t in misspellings(c.selectors[0], catalogue)), None
+    ):
+        raise Vacuous(typo)
     selectors = [constraint.selectors[0] for constraint in asked.constraints]
     held = np.logical_and.reduce([candidates.held(s.name, s.members) for s in selectors])
     said = " ∧ ".join(selector_text(selector, 4) for selector in selectors)

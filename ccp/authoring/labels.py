@@ -52,7 +52,7 @@ def read_titles(
     from ccp.dataset.schema import Schema
     from ccp.dataset.sources import Sources
 
-    schema = Schema(rules.settings.overridden(**declared), rules.rules, rules.ranking)
+    schema = Schema.of(rules, declared)
     return Dataset(schema, Sources.load(schema, ratings, items, users, declared)).titles
 
 

@@ -9,7 +9,7 @@ from ccp.authoring.findings import Finding
 from ccp.language.spans import spans_of
 from ccp.rules.ruleset import RuleSet
 from ccp.rules.selectors import Span
-from ccp.rules.settings import OF_RANKING, RANKING, REORDER, Settings
+from ccp.rules.settings import OF_RANKING, REORDER, Settings
 from ccp.rules.statements import Constraint, Declaration, Rule, Statement
 
 _TOUCHING = re.compile(r"#(?<=\w#)")
@@ -32,11 +32,6 @@ def findings(rules: RuleSet, settings: Settings) -> Iterator[Finding]:
             yield Finding(statement, None, f'the reorder method ignores "{statement.keyword}"')
     if settings.method == REORDER:
         yield from _ignored_by_reorder(rules)
-    elif settings.method == RANKING and rules.rules:
-        message = (
-            "the ranking method predicts no ratings, so it ignores the rules outside [ranking]"
-        )
-        yield Finding(rules.rules[0], None, message)
 
 
 def _ignored_by_reorder(rules: RuleSet) -> Iterator[Finding]:

@@ -50,8 +50,7 @@ def _sources(
     users: TablesLike,
     **declared: Unpack[Declared],
 ) -> Sources:
-    schema = Schema(rules.settings.overridden(**declared), rules.rules)
-    return Sources.load(schema, ratings, items, users, declared)
+    return Sources.load(Schema.of(rules, declared), ratings, items, users, declared)
 
 
 def _chosen(sources: Sources, users: Collection[str]) -> list[str]:

@@ -116,6 +116,17 @@ def read_ratings(tables: Sequence[Table], schema: Schema) -> Ratings:
         )
         table = table.take(named.nonzero()[0])
 
+    if "count" in roles and "rating" not in roles:
+        counts = table.columns[key(roles["count"])]
+        if (refunds := counts.where(lambda cell: (amount(text(cell)) or 0) < 0)).any():
+            if refunds.all():
+                raise TableError(f'{table.name} has no row whose "{counts.name}" is 0 or more')
+            rows = counted(int(refunds.sum()), "row")
+            notes.append(
+                f'{table.name}: skipped {rows} with a negative "{counts.name}", as refunds'
+            )
+            table = table.take((~refunds).nonzero()[0])
+
     def numbers(role: str, read: Callable[[str], float]) -> Floats:
         column = table.columns[key(roles[role])]
         values = np.empty(len(column.cells))

@@ -11,9 +11,10 @@ from ccp.dataset.rows import Fact
 from ccp.errors import closest, differ_in_digits_only
 from ccp.io import lists
 from ccp.io.table import Cell
-from ccp.rules.ruleset import attribute_names, by_key, context_names, mentions
+from ccp.rules.keywords import Declared
+from ccp.rules.ruleset import RuleSet, attribute_names, by_key, context_names, mentions
 from ccp.rules.selectors import Member, Members, Range
-from ccp.rules.settings import Settings
+from ccp.rules.settings import REORDER, Settings
 from ccp.rules.statements import Rule
 from ccp.rules.values import (
     DEFAULT_UNKNOWN,
@@ -100,6 +101,12 @@ class Schema:
             for member in members
             if isinstance(member, str) and not _SEPARATORS.isdisjoint(member)
         }
+
+    @classmethod
+    def of(cls, rules: RuleSet, declared: Declared) -> Schema:
+        """`declared` are the keywords or flags that override the file's declarations."""
+        settings = rules.settings._replace(method=rules.method).overridden(**declared)
+        return cls(settings, rules.rules, () if settings.method == REORDER else rules.ranking)
 
     def with_columns(self, context: Mapping[str, str], attributes: Mapping[str, str]) -> Schema:
         """This schema with the columns that the tables add to the undeclared roles."""

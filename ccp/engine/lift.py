@@ -20,7 +20,7 @@ from ccp.dataset.schema import Schema
 from ccp.engine.book import RuleBook
 from ccp.engine.index import SetIndex, ValueSet
 from ccp.engine.past import Carryover
-from ccp.engine.values import Sum, Values
+from ccp.engine.values import RuleMatrix, Sum
 from ccp.rules.statements import Rule
 from ccp.rules.values import fold
 
@@ -86,5 +86,5 @@ class Lift:
         item, condition = self._after.hits(items, np.arange(count), np.zeros(count, np.intp))
         return Ragged(np.bincount(item, minlength=count), condition)
 
-    def _values(self, items: Entities) -> Values:
-        return Values(self._book, items)
+    def _values(self, items: Entities) -> RuleMatrix:
+        return RuleMatrix(self._book, items)

@@ -1,4 +1,4 @@
-"""The `ranking` method, of a log: there is no rating, and `[ranking]` alone orders a list."""
+"""The `ranking` method, of a log: there is no rating, and all rules only order a list."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ class Unrated:
     name, adds_points, has_ratings, uses_ranking = RANKING, True, False, True
 
     def __init__(self, rules: Sequence[Rule], schema: Schema) -> None:
-        self.scorer = Scorer([], schema)
+        self.scorer = Scorer(rules, schema, use=schema.settings.use or "both")
 
     def shared_figures(self, table: TableSummary | None) -> None:
         return None
@@ -31,11 +31,14 @@ class Unrated:
         return self
 
     def estimate(self, queries: Rows, user: Ints) -> Estimates:
-        zeros, none = np.zeros(queries.size), np.zeros(queries.size, np.intp)
-        return Estimates(zeros + np.nan, zeros, zeros, none + RULES, none)
+        score, none = self.scorer.score(queries)[0], np.zeros(queries.size, np.intp)
+        return Estimates(score + np.nan, score, score, none + RULES, none)
 
     def over_items(self, situation: Rows, user: Ints, items: Entities) -> tuple[Floats, Floats]:
-        return np.zeros(len(items)), np.zeros(len(items))
+        score = (
+            self.scorer.over_items(situation, items) if self.scorer.rules else np.zeros(len(items))
+        )
+        return score, score
 
     def breakdown(self, query: Rows, user: Ints) -> Breakdown:
         return Breakdown(None, RULES, Rows.empty(), np.zeros(0), np.zeros(0), np.zeros(0), 0)

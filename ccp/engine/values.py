@@ -14,7 +14,7 @@ from ccp.engine.book import RuleBook
 WIDE, LEAST_WIDE = 1 / 16, 256
 
 
-class Values:
+class RuleMatrix:
     """A rules × items matrix. Most rules name a few items, and are kept sparse."""
 
     def __init__(self, book: RuleBook, items: Entities) -> None:
@@ -52,7 +52,7 @@ class Sum(NamedTuple):
     totals: Floats
     rules: Ints
     weights: Floats
-    values: Values
+    values: RuleMatrix
     entries: tuple[Ints, Ints, Floats]
     wide: Ints
 

@@ -29,6 +29,8 @@ RATING_KEYS = ("item", "context", "rating", "user")
 _STRUCTURE = ("context", "items", "history", NEVER, ONLY)
 # In characters. A larger context or item is read anew each time, so that the cache stays small.
 LARGEST_KEPT = 1000
+# What an empty list in a query's `only` allows.
+NOTHING = Range(1, 0)
 
 
 class Thing(NamedTuple):
@@ -105,7 +107,7 @@ class QueryReader:
 
     def read(self, query: Any, where: str = "", *, ranking: bool = False) -> Query:
         """`where` starts the name of each field in messages."""
-        query, unused = self._nested(query, where)
+        query, unused = self._nested(query, where, ranking)
         fields = _fields(query, QUERY_KEYS, where)
         user = _id(fields.get("user"), f"{where}user") or self._dataset.unnamed_user
         given = self._given_items(fields, where, ranking)
@@ -155,7 +157,7 @@ class QueryReader:
             self._notes.of_query(user, context, [item.facts for item in items]),
         )
 
-    def _nested(self, query: Any, where: str) -> tuple[Any, Cells]:
+    def _nested(self, query: Any, where: str, ranking: bool) -> tuple[Any, Cells]:
         """And the cells of a flat row that no rule uses, since a constraint may name any."""
         if hasattr(query, "to_dict") and hasattr(query, "index"):
             query = query.to_dict()  # a row of a pandas frame
@@ -171,6 +173,7 @@ class QueryReader:
             user, item, context, attributes = self._dataset.query_columns(tuple(cells))
         except ValueError as error:
             raise QueryError(printable(f"{where}{error}")) from None
+        attributes = [] if ranking else attributes
         if item or attributes:
             nested["item"] = {
                 "id": cells[item] if item else None,
@@ -252,11 +255,11 @@ def _constraints(kind: str, value: Any, where: str) -> list[Constraint]:
     for name, cell in _cells(_by_key(value, f"{where}{kind}"), f"{where}{kind}"):
         if not name:
             raise QueryError(f"{where}{kind}: a name cannot be empty")
-        texts = [cell] if isinstance(cell, str) else cell
+        texts = cell if not isinstance(cell, str) else [cell] if name == ITEM else cell.split("|")
         members = [text if name == ITEM else read_range(text) or text for text in texts if text]
         # An empty list bars nothing, or allows nothing; null says nothing.
-        if members or (kind == ONLY and _by_key(value, kind)[name] is not None):
-            constraints.append(Constraint(kind, [Selector(name, members or Range(1, 0))]))
+        if members or (kind == ONLY and _by_key(value, kind)[name] not in (None, "")):
+            constraints.append(Constraint(kind, [Selector(name, members or NOTHING)]))
     return constraints
 
 
@@ -266,7 +269,9 @@ _QUERY_KEYS = frozenset(QUERY_KEYS)
 
 def _fields(value: Any, allowed: Sequence[str], where: str) -> dict[str, Any]:
     if not isinstance(value, Mapping):
-        raise QueryError(f'{where.rstrip(".: ") or "query"}: expected an object with "item" in it')
+        raise QueryError(
+            f"{where.rstrip('.: ') or 'query'}: expected an object with {listed(allowed[:3])}"
+        )
     fields = _by_key(value, where.rstrip(".: ") or "query")
     for name in fields:
         if name not in allowed:
@@ -283,6 +288,7 @@ def _by_key(value: Mapping[Any, Any], field: str) -> dict[str, Any]:
 
 
 def _list(value: Any, field: str) -> Sequence[Any]:
+    value = value.tolist() if hasattr(value, "tolist") else value
     if value is not None and not isinstance(value, list | tuple):
         raise QueryError(f"{field}: expected a list")
     return value or ()

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from functools import cached_property
 from itertools import islice
+from numbers import Integral
 
 import numpy as np
 
@@ -17,7 +18,8 @@ from ccp.engine.scorer import Scorer
 from ccp.errors import QueryError, counted, option
 from ccp.predict import explanations
 from ccp.predict.candidates import Candidates, Columns, once_each
-from ccp.predict.constraints import Constraints, InForce, label, misspellings
+from ccp.predict.constraints import Constraints, InForce, label
+from ccp.predict.doubts import misreadings, misspellings
 from ccp.predict.lists import Recommendation, Recommendations
 from ccp.predict.notes import Notes
 from ccp.predict.predictions import DIGITS, About, Prediction, Predictions
@@ -25,6 +27,7 @@ from ccp.predict.predictor import Batch, Predictor
 from ccp.predict.queries import Query
 from ccp.predict.reasons import Reasons
 from ccp.rules.ruleset import RuleSet
+from ccp.rules.statements import Constraint
 
 MOST_DOUBTS = 5
 _ONLY_USER = np.zeros(1, np.intp)
@@ -34,7 +37,7 @@ class Ranker:
     def __init__(self, rules: RuleSet, predictor: Predictor) -> None:
         self._rules, self._predictor = rules, predictor
         self._columns = Columns(predictor.dataset)
-        self._constraints = Constraints(rules.constraints, self._columns)
+        self._constraints = Constraints(rules.constraints, self._columns, not predictor.is_discreet)
 
     def with_predictor(self, predictor: Predictor) -> Ranker:
         """For a grown history. What is known of the items holds, unless there are new ones."""
@@ -93,7 +96,7 @@ class Ranker:
         return [
             f"line {constraint.line}: {message}" if constraint.line else message
             for constraint in self._rules.constraints
-            for _, _, message in misspellings(constraint, self.catalogue)
+            for message in _doubts(constraint, self.catalogue)
         ]
 
     def barred_by(self, query: Query) -> str | None:
@@ -109,16 +112,17 @@ class Ranker:
         self, query: Query, n: int, include_rated: bool | None, explain: bool
     ) -> Recommendations:
         """What `first` names, then by total, then by rule score, then by id."""
-        if n < 0:
+        if not isinstance(n, Integral) or n < 0:
             raise QueryError("n: expected a number of items, 0 or more")
         predictor, candidates = self._predictor, self._candidates(query)
         items, brought = candidates.items, predictor.brought([query], _ONLY_USER)
         past, weights = self._past(query.user, brought)
         in_force, notes = self._constraints.in_force(query, candidates)
         notes = list(dict.fromkeys([*query.notes, *self._notes.on_values(query.context), *notes]))
-        if query.items is None:
-            doubts = (found for c in query.constraints for found in misspellings(c, candidates))
-            notes += [message for _, _, message in islice(doubts, MOST_DOUBTS)]
+        if query.constraints:
+            known = self.catalogue if len(self.catalogue) else candidates
+            doubts = (found for c in query.constraints for found in _doubts(c, known))
+            notes += islice(doubts, MOST_DOUBTS)
         if include_rated is None:
             include_rated = bool(self._lift.repeats)
         eligible = _eligible(candidates, in_force, None if include_rated else past, n, notes)
@@ -171,9 +175,16 @@ class Ranker:
     def _rating_parts(
         self, batch: Batch, row: int, entry: Recommendation
     ) -> list[explanations.Contribution]:
-        if not entry.prediction:
-            return []
         method, dataset = self._predictor.method, self._predictor.dataset
+        if not entry.prediction:
+            rows = batch.rows.take(slice(row, row + 1))
+            item = rows.items.known(int(rows.item[0]))
+            return [
+                explanations.Contribution(
+                    "rule", explanations.rule_label(rule, item, dataset.titles), points, rule.line
+                )
+                for _, rule, points in method.scorer.effective(rows)
+            ]
         parts = explanations.explain(batch, row, entry.prediction, method, dataset).contributions
         return [part for part in explanations.summed_up(parts) if part.kind != "clipping"]
 
@@ -185,6 +196,12 @@ class Ranker:
                 'items: nothing to rank; list "items" in the query, or give a table of items'
             )
         return self.catalogue
+
+
+def _doubts(constraint: Constraint, catalogue: Candidates) -> Iterator[str]:
+    for selector in constraint.selectors if len(catalogue) else ():
+        yield from misreadings(selector, catalogue)
+        yield from misspellings(selector, catalogue)
 
 
 def _eligible(

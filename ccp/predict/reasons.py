@@ -41,7 +41,7 @@ class Reasons:
     def __init__(self, dataset: Dataset, scorer: Scorer, lift: Lift, is_discreet: bool) -> None:
         """If `is_discreet`, no reason says which item of the history it rests on."""
         self._dataset, self._scorer, self._lift = dataset, scorer, lift
-        self._is_discreet = is_discreet
+        self._is_discreet, self._repeats = is_discreet, AFTER_ANY if is_discreet else REPEATS
         # For the rules whose label is the same for every item, by `id` and by direction.
         self._labels: dict[tuple[int, bool], str] = {}
 
@@ -85,7 +85,13 @@ class Reasons:
                     label = self._label(rule, points, batch, row)
                     parts.append(Contribution("ranking", label, points, rule.line))
             if lifted.repeats is not None:
-                parts.append(Contribution("repeats", REPEATS, float(lifted.repeats[item])))
+                parts.append(
+                    Contribution(
+                        "ranking" if self._is_discreet else "repeats",
+                        self._repeats,
+                        float(lifted.repeats[item]),
+                    )
+                )
             yield sorted((p for p in parts if p.amount), key=lambda part: -abs(part.amount))
 
     def _of_ratings(self, batch: Batch) -> Iterator[tuple[int, Cause]]:
@@ -128,7 +134,7 @@ class Reasons:
     def _said(self, cause: Cause, batch: Batch, row: int) -> str:
         _, points, what = cause
         if what is None:
-            return f"{points:+.2f} {REPEATS}"
+            return f"{points:+.2f} {self._repeats}"
         if isinstance(what, Taste):
             return f"{points:+.2f} {self._taste_label(what)}"
         label = self._label(what, points, batch, row)
@@ -139,7 +145,7 @@ class Reasons:
         if taste.theme:
             return taste_label(taste, self._dataset)
         if taste.column == ITEM:
-            return "past ratings of this item"
+            return AFTER_ANY if self._is_discreet else "past ratings of this item"
         return f"past ratings of {taste_label(taste, self._dataset)}"
 
     def _label(self, rule: Rule, points: float, batch: Batch, row: int) -> str:
@@ -168,7 +174,7 @@ def _blocks(rows: int) -> Iterator[slice]:
 
 def _by_name(rule: Rule, points: float) -> str:
     """For a rule that lists items: their ids would explain nothing."""
-    if "[mined " not in (rule.comment or ""):
+    if not rule.was_mined:
         return "favoured by name" if points > 0 else "lowered by name"
     if rule.ranking:
         return "popular" if points > 0 else "seldom chosen"

@@ -77,7 +77,6 @@ def only_problem(expected, **tables):
         ("method reorder\ng=a ≻ g=b by 1«±0.4»", "warning", "ignores ±"),
         ("method reorder\n«repeats 2»", "warning", 'ignores "repeats"'),
         ("g=a ≻ g=b\n[ranking]\n«g=a ≻ others by 1»", "warning", '"method weighted"'),
-        ("method ranking\n«g=a ≻ g=b by 1»", "warning", "ignores the rules outside"),
         ("never g∈<a,b>\nm=x | only «g=a»", "warning", "remove every item when m=x"),
         ("m=x | only g=a\nn=y | never «g∈<A,b>»", "warning", "contradicts line 1"),
         ("only y∈<..5>\n[user u]\nonly «y∈<6..>»", "warning", "contradicts line 1"),

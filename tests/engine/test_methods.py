@@ -53,7 +53,7 @@ def test_a_list_is_in_order_and_its_contributions_add_up(method, lines, history,
             assert entry.rating == approx(model.predict(query | {"item": entry.item}).rating)
             assert entry.rating == approx(min(max(entry.total - entry.lift, 1), 5), abs=1e-6)
         else:
-            assert (entry.rating, entry.total) == (None, entry.lift)
+            assert (entry.rating, entry.total) == (None, approx(entry.score + entry.lift))
 
 
 @some

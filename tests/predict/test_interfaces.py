@@ -58,7 +58,7 @@ def tables(draw):
 
 
 def nested(row):
-    of_item = {name: row[name] for name in ("genre", "budget") if name in row}
+    of_item = {name: row[name] for name in ("genre", "budget", "year") if name in row}
     context = {name: v for name, v in row.items() if name not in ("user", "item", *of_item)}
     return {"user": row.get("user"), "context": context, "item": {"id": row["item"], **of_item}}
 

@@ -83,7 +83,7 @@ def test_a_reason_is_what_set_the_item_apart():
 
 
 def test_a_discreet_model_names_no_past_item():
-    rules, rows = ccp.parse(f"[ranking]\n{LINK}"), [{"user": "u", "item": "m1"}]
+    rules, rows = ccp.parse(f"[ranking]\n{LINK}\nrepeats 1"), [{"user": "u", "item": "m1"}]
     said = [
         json.dumps(
             ccp.Model(rules, rows, FILMS, suggest_users=on)
@@ -93,7 +93,7 @@ def test_a_discreet_model_names_no_past_item():
         for on in (True, False)
     ]
     assert "after Alpha (line 2)" in said[0]
-    assert "Alpha" not in said[1] and '"line": 2' not in said[1]
+    assert not any(told in said[1] for told in ("after Alpha", '"line": 2', "chosen before"))
 
 
 @pytest.mark.parametrize(
@@ -125,6 +125,8 @@ def test_constraints(text, query, expected):
         ),
         ("only year∈<..$until>", {}, "does not apply: the context has no until"),
         ("mean 3", {"never": {"genre": "horor"}}, 'did you mean "horror"'),
+        ("mean 3", {"items": ["m1"], "never": {"gnere": "horror"}}, 'did you mean "genre"'),
+        ("mean 3", {"only": {"genre": []}}, "the query's empty list for genre removes 4"),
         (
             "[ranking]\nday=monday | item=m1 ≻ others",
             {"context": {"day": "mondy"}},
@@ -191,3 +193,59 @@ def test_a_flat_row_keeps_what_only_a_constraint_names():
         assert [entry.item for entry in model.recommend_many(queries)] == ["m3"]
     asked = pl.DataFrame([row | {"item": "new", "genre": "horror", "year": 2000}])
     assert model.predict_many(asked)[0].barred_by.endswith("(line 1)")
+
+
+SNACKS = [
+    {"item": "s1", "allergens": "nuts, soy", "age": "18+", "stock": -1},
+    {"item": "s2", "allergens": "milk", "age": "6", "stock": 4},
+]
+
+
+@pytest.mark.parametrize(
+    ("text", "query", "note"),
+    [
+        ("company=kids | never item=s1", {}, "does not apply: the context has no company"),
+        ("company=kids | never item=s1", {"company": "kid"}, 'did you mean "kids"'),
+        ("company=kids | never item=s1", {"company": "kids, dog"}, 'separator company=","'),
+        ("viewer∈<..17> | never item=s1", {"viewer": "10 years"}, "is not a number"),
+        ("never allergens=nuts", {}, 'declare separator allergens=","'),
+        ("never allergens=$allergy", {"allergy": "nuts"}, 'declare separator allergens=","'),
+        ("never allergens=$allergy", {"allergy": "milk, egg"}, "is read as one value"),
+        ("never allergens=$allergy", {"allergy": "millk"}, 'did you mean "milk"'),
+        ("never age∈<16..>", {}, 'no range holds the age "18+"'),
+        ("unknown -1\nnever stock∈<..0>", {}, 'declare "signed stock"'),
+        ("never allergens=milk", {"items": ["S2", "s2"]}, "gives the allergens of S2"),
+        ("[user Ana]\nnever item=s1", {"user": "ana"}, "ids keep their case"),
+    ],
+)
+def test_nothing_slips_past_a_never_in_silence(text, query, note):
+    model = ccp.Model(ccp.parse(text), items=SNACKS)
+    assert note in " ".join([*model.notes, *model.recommend(query).notes])
+    if model.notes and "$" not in text:
+        assert any(note in problem.message for problem in ccp.check(text, items=SNACKS).problems)
+
+
+def test_a_context_that_plainly_differs_needs_no_note():
+    model = ccp.Model(ccp.parse("company=kids | never item=s1"), items=SNACKS)
+    assert [model.recommend({"company": v}).notes for v in ("alone", None)] == [[], []]
+    with pytest.raises(ccp.QueryError, match='did you mean "company"'):
+        model.recommend({"context": {"compnay": "kids"}})
+
+
+def test_a_flat_list_query_may_share_a_name_with_an_attribute():
+    assert items("attributes year\nonly year∈<..$year>", {"year": 1990}) == ["m1"]
+
+
+def test_every_rule_of_a_log_counts():
+    best = ranked(
+        "method ranking\n[user ana]\ngenre=comedy ≻ others by 2", {"user": "ana"}, explain=True
+    )
+    assert (best[0].item, best[0].rating, best[0].total) == ("m3", None, 2)
+
+
+def test_refunds_are_no_choices_and_one_user_can_go():
+    rows = [{"user": u, "item": "m1", "quantity": n} for u, n in [(1, 2), (12, 1), (3, -3)]]
+    model = ccp.Model(ccp.parse("[ranking]\nrepeats 1"), rows, FILMS)
+    assert model.recommend({"user": 3})[0].lift == 0
+    assert "1 row with a negative" in model.notes[0]
+    assert [model.without_users(user).history.users for user in ("12", 12, [12])] == [["1"]] * 3
