@@ -46,7 +46,8 @@ def rmse(predicted):
 
 
 def through_file(*flags, times=1):
-    mined = process(CCP, "mine", "train.csv", "-o", "mined.ccp", *flags, times=times)
+    mined = process(CCP, "mine", "train.csv", *flags, times=times)
+    Path("out").replace("mined.ccp")
     line = "eval mined.ccp test.csv --ratings train.csv --format csv"
     asked = process(CCP, *line.split(), times=times)
     error = rmse(pl.read_csv("out", columns=["prediction"])["prediction"])
@@ -72,7 +73,8 @@ def huge(maker):
 
 def lists(_):
     shapes.log(400_000, users=5000, items=7000).write_parquet("log.parquet")
-    mined = process(CCP, "mine", "log.parquet", "-o", "log.ccp", times=3)
+    mined = process(CCP, "mine", "log.parquet", times=3)
+    Path("out").replace("log.ccp")
     line = "recommend log.ccp --all-users --ratings log.parquet --format csv"
     ranked = process(CCP, *line.split(), times=3)
     remark = f"mine {mined[0]:.2f} s, {max(mined[1], ranked[1]):.0f} MB"
@@ -90,7 +92,7 @@ def lists(_):
         ("one user with 100,000 rows", shapes.log(100_000, users=1, items=20_000)),
     ):
         table.write_parquet("log.parquet")
-        seconds, memory = process(CCP, "mine", "log.parquet", "-o", "log.ccp")
+        seconds, memory = process(CCP, "mine", "log.parquet")
         report(f"mine, {name}", seconds, remark=f"{memory:.0f} MB")
 
 

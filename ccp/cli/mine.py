@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
@@ -50,6 +51,7 @@ def command(
     with output.working("Reading") as step:
         kept = None if keep is None else load(keep)
         # Before the work, to fail early, and again after it: someone may be editing the file.
+        guarded = _content(out)
         if out:
             guard(out, kept)
         report = mine_report(
@@ -57,8 +59,15 @@ def command(
         )
         text = dumps(report.rules, ascii=ascii, as_typed=True)
         if out:
-            guard(out, kept)
+            if _content(out) != guarded:
+                guard(out, kept)
             files.write_atomically(out, text)
     if not out:
         print(text, end="", flush=True)
     print(f"{report} into {out}" if out else report, file=sys.stderr)
+
+
+def _content(path: str | None) -> bytes | None:
+    from ccp.io import files
+
+    return files.read_bytes(path, files.MAX_TEXT_BYTES) if path and Path(path).is_file() else None

@@ -56,6 +56,7 @@ def time_column(ratings: Ratings, schema: Schema) -> tuple[str, str] | None:
                 == len(owner.cells)
                 < len(column.codes)
                 for owner in (ratings.user, ratings.item)
+                if len(column.cells) <= len(owner.cells)
             )
         )
         if len(orders) == 1 and orders != ["clock"] and not is_fixed:

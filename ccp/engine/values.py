@@ -34,7 +34,8 @@ class RuleMatrix:
     def sum(self, rules: Ints, weights: Floats) -> Sum:
         """For distinct rules."""
         term, entry = spans(self._starts.take(rules), self._sizes.take(rules))
-        item, points = self._item.take(entry), self._value.take(entry) * weights.take(term)
+        item, points = self._item.take(entry), self._value.take(entry)
+        points *= weights.take(term)
         totals = total(item, points, self._dense.shape[1])
         row = self._row.take(rules)
         wide = (row >= 0).nonzero()[0]
@@ -58,12 +59,13 @@ class Sum(NamedTuple):
 
     def terms(self, items: Ints) -> Floats:
         """These distinct items × `rules`, in points."""
-        place = np.zeros(len(self.totals), np.intp)
-        place[items] = np.arange(1, len(items) + 1)
         term, item, points = self.entries
-        some = (row := place.take(item)).astype(bool).nonzero()[0]
         terms = np.zeros((len(items), len(self.rules)))
-        terms[row.take(some) - 1, term.take(some)] = points.take(some)
+        if len(item):
+            place = np.zeros(len(self.totals), np.min_scalar_type(len(items)))
+            place[items] = np.arange(1, len(items) + 1)
+            some = ((row := place.take(item)) > 0).nonzero()[0]
+            terms[row.take(some) - 1, term.take(some)] = points.take(some)
         if len(wide := self.wide):
             terms[:, wide] = self.values.of_wide(self.rules[wide], items) * self.weights[wide]
         return terms

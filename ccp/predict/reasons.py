@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from operator import attrgetter
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +25,6 @@ LEAST_REASON = 0.005
 ROWS_AT_ONCE = 256
 NO_REASON = "no rule sets it apart"
 REPEATS, AFTER_ANY = "chosen before", "after earlier choices"
-_GAP = attrgetter("gap")
 
 
 class Cause(NamedTuple):
@@ -109,27 +107,33 @@ class Reasons:
                     yield row, Cause(taste.effect, taste.effect, taste)
 
     def _of_ranking(self, items: Ints, lifted: Lifted, sides: Floats) -> list[Cause | None]:
-        kinds: list[Iterable[Cause]] = []
+        rows, rules = np.arange(len(items)), self._lift.rules
+        # For each kind of cause and each item: the gap, the points, and the rule's number or -1.
+        kinds: list[tuple[Floats, Floats, Ints]] = []
         if lifted.repeats is not None:
-            kinds.append([Cause(points, points, None) for points in lifted.repeats[items].tolist()])
+            points = lifted.repeats.take(items)
+            kinds.append((points, points, np.full(len(items), -1)))
         for found in (lifted.of_context, lifted.of_history):
             if found and len(found.rules):
                 terms = found.terms(items)
                 gaps = terms - found.typical()
                 # A rule that misses an item is no reason, though it lifts the others.
                 gaps *= gaps * terms > 0
-                best = np.arange(len(items)), (gaps * sides[:, None]).argmax(1)
+                best = (gaps * sides[:, None]).argmax(1)
+                points = terms[rows, best]
                 # A long history speaks through many small links: they count together.
-                gap = gaps.sum(1) * (terms[best] != 0) if found is lifted.of_history else gaps[best]
-                rules = map(self._lift.rules.__getitem__, found.rules[best[1]].tolist())
-                kinds.append(map(Cause, gap.tolist(), terms[best].tolist(), rules))
+                gap = (
+                    gaps.sum(1) * (points != 0) if found is lifted.of_history else gaps[rows, best]
+                )
+                kinds.append((gap, points, found.rules.take(best)))
         if not kinds:
             return [None] * len(items)
-        chosen = (
-            (max if side > 0 else min)(c, key=_GAP)
-            for side, *c in zip(sides.tolist(), *kinds, strict=True)
-        )
-        return [cause if cause.gap else None for cause in chosen]
+        table = np.array(kinds)
+        chosen = table[(table[:, 0] * sides).argmax(0), :, rows].tolist()
+        return [
+            Cause(gap, points, rules[int(rule)] if rule >= 0 else None) if gap else None
+            for gap, points, rule in chosen
+        ]
 
     def _said(self, cause: Cause, batch: Batch, row: int) -> str:
         _, points, what = cause

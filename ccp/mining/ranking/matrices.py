@@ -13,7 +13,7 @@ from ccp.arrays import Ints, batches, spans
 
 Matrix: TypeAlias = Any
 
-PAIRS_AT_ONCE = 2_000_000
+PAIRS_AT_ONCE = 1_000_000
 # How many others an item's row keeps.
 NEIGHBOURS = 60
 # Added to an item's count wherever that divides, so that rare items do not stand out by chance.

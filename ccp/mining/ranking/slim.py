@@ -70,24 +70,25 @@ def slim(choices: Choices) -> Matrix:
     def regressed(block: slice) -> Matrix:
         part = weights[block]
         sizes = np.diff(part.indptr)
-        item, slot = spans(np.zeros_like(sizes), sizes)
-        neighbour = np.zeros((sizes.max(initial=0), len(sizes)), np.intp)
+        # A column for each item that has neighbours.
+        column, slot = spans(np.zeros_like(sizes[sizes > 0]), sizes[sizes > 0])
+        neighbour = np.zeros((sizes.max(initial=0), np.count_nonzero(sizes)), np.intp)
         target = np.zeros(neighbour.shape, np.float32)
-        neighbour[slot, item], target[slot, item] = part.indices, part.data
-        part.data = _non_negative_ridge(gram, place[neighbour], diagonal[neighbour], target)[
-            slot, item
-        ]
+        neighbour[slot, column], target[slot, column] = part.indices, part.data
+        solved = _non_negative_ridge(gram, place[neighbour], diagonal[neighbour], target)
+        part.data = solved[slot, column]
         return part
 
-    weights = in_blocks(regressed, np.diff(weights.indptr) ** 2 * 2)
+    weights = in_blocks(regressed, (np.diff(weights.indptr) > 0) * NEIGHBOURS**2)
     weights.eliminate_zeros()
     return weights.T.tocsr()
 
 
 def _non_negative_ridge(gram: Floats, place: Ints, diagonal: Floats, target: Floats) -> Floats:
     """Coordinate descent for many small regressions at once: a column for each."""
-    among = gram.take(place[:, None] * len(gram) + place)
-    among[np.diag_indices(len(place))] = 0
+    among = np.zeros((len(place), *place.shape), np.float32)
+    for slot in range(1, len(place)):
+        among[slot, :slot] = among[:slot, slot] = gram.take(place[slot] * len(gram) + place[:slot])
     weights = np.zeros_like(target)
     for _ in range(SWEEPS):
         for slot in range(len(place)):
