@@ -74,3 +74,12 @@ def log(rows, *, users, items, seed=1):
     place = (items // 50 * rng.random(rows) ** 2).astype(int)
     when = np.datetime64("2024-01-01", "ms") + rng.integers(365 * 86400, size=rows) * 1000
     return pl.DataFrame({"user": user, "item": place * 50 + group, "when": when})
+
+
+def with_sections(mined_text, users):
+    """A mined file's general part, and a section for each of so many users."""
+    sections = (
+        f"[user u{user}]\ngenre∈<g{user % 7},g{7 + user % 5}> ≻ genre=g{12 + user % 6} by 0.6\n\n"
+        for user in range(users)
+    )
+    return mined_text.partition("[user ")[0] + "".join(sections)
