@@ -11,7 +11,7 @@ import numpy as np
 
 from ccp.arrays import Ints, batches, ints, numbered
 from ccp.dataset.history import History
-from ccp.dataset.rows import STRANGER, UNDATED, Entities, Facts, Rows
+from ccp.dataset.rows import STRANGER, UNDATED, Entities, Fact, Facts, Rows
 from ccp.engine.estimates import Estimates
 from ccp.engine.methods import METHODS, Fit
 from ccp.engine.scorer import BUDGET
@@ -19,7 +19,7 @@ from ccp.predict.notes import Notes
 from ccp.predict.queries import Query, QueryReader
 from ccp.rules.statements import Rule
 
-ROWS_AT_ONCE = 200_000
+ROWS_AT_ONCE, MOST_KNOWN = 200_000, 20_000
 
 
 class Batch(NamedTuple):
@@ -68,6 +68,20 @@ class Predictor:
         found, codes = numbered(things)
         return self.entity(found[0]) if len(found) == 1 else Entities.of(found), codes
 
+    def _among(self, known: Entities, things: Sequence[Facts]) -> tuple[Entities, Ints]:
+        """Where the table has them all, its entities serve: the engine remembers their values."""
+        size = len(known) * (len(self.method.scorer.general.rules) + 1)
+        if (
+            self._shared
+            and self.method.adds_points
+            and size <= BUDGET // 2
+            and len(known) <= MOST_KNOWN
+        ):
+            places = list(map(known.remember(_places).get, map(frozenset, things)))
+            if None not in places:
+                return known, np.array(places, np.intp)
+        return self.entities(things)
+
     def estimate(self, queries: Sequence[Query]) -> Estimates:
         if len(queries) <= 1 or not any(query.history for query in queries):
             return self.of_queries(queries).estimate()
@@ -80,8 +94,9 @@ class Predictor:
     def of_queries(self, queries: Sequence[Query]) -> Batch:
         # A query that brings its own history is a user apart from others of the same name.
         slots, user = numbered((q.user, n if q.history else -1) for n, q in enumerate(queries))
-        contexts, context = self.entities([query.context for query in queries])
-        items, item = self.entities([query.item.facts if query.items else () for query in queries])
+        table = self.history.base.rows
+        contexts, context = self._among(table.contexts, [query.context for query in queries])
+        items, item = self._among(table.items, [query.item.facts for query in queries])
         rows = Rows(
             [name for name, _ in slots], contexts, items, user, context, item, np.zeros(len(user))
         )
@@ -120,3 +135,7 @@ class Predictor:
         if not (kept := added[0].fit) or kept[0] != self._figures:
             kept = added[0].fit = self._figures, fit()
         return Batch(rows, cast(Fit, kept[1]), rows.user)
+
+
+def _places(entities: Entities) -> dict[frozenset[Fact], int]:
+    return {frozenset(entities[place]): place for place in range(len(entities))}

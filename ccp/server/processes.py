@@ -78,6 +78,7 @@ class Worker:
                     ws="none",
                     log_level="warning",
                     access_log=False,
+                    proxy_headers=False,
                     timeout_graceful_shutdown=math.ceil(LAST_CALL),
                 )
         finally:
