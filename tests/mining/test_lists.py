@@ -310,3 +310,15 @@ def test_leaving_out_an_opposed_value_moves_no_other(rich, mined):
     assert lifts(through_text(rich, keep=written)) == pytest.approx(
         before | dict.fromkeys(opposed, -1)
     )
+
+
+@pytest.mark.parametrize("rows_tested", [links.ROWS_TESTED, 2500])
+def test_where_links_as_a_whole_fail_a_clear_one_stays(rows_tested, monkeypatch):
+    monkeypatch.setattr(links, "ROWS_TESTED", rows_tested)
+    monkeypatch.setattr("ccp.mining.ranking.miner.CLEAR", np.inf)
+    pair = [{"user": f"u{u}", "item": item, "daypart": "noon"} for u in range(30) for item in "xy"]
+    found = links_of(ccp.mine(pl.concat([log(timed=False), pl.DataFrame(pair)])))
+    assert sorted((r.conditions[0].members, r.on_items()[0][1]) for r in found) == [
+        (("x",), ("y",)),
+        (("y",), ("x",)),
+    ]

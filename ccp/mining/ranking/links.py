@@ -14,7 +14,7 @@ from ccp.mining.ranking.following import NEXT, SOON, following
 from ccp.mining.ranking.matrices import DAMPING, PAIRS_AT_ONCE, Matrix
 from ccp.mining.ranking.slim import slim
 
-MOST_ROWS = 2_000_000
+MOST_ROWS, ROWS_TESTED = 2_000_000, 150_000
 # The most chosen items get links, which keeps a file under some 15 MB.
 MOST_ITEMS = 25_000
 LEAST_USERS = 3
@@ -78,7 +78,7 @@ def _normalised(links: Matrix, users: Ints) -> Matrix:
 
 def _beyond_chance(links: Matrix, choices: Choices) -> Matrix:
     """The links whose items share more users than chance could explain, among so many pairs."""
-    choices = choices.of_some_users(MOST_ROWS)
+    choices = choices.of_some_users(ROWS_TESTED)
     user, item = choices.pairs()
     chosen = sparse.csr_array(
         (np.ones(len(user), np.float32), (item, user)), (choices.items, len(choices.rows.users))
