@@ -57,7 +57,7 @@ class Connection(HttpToolsProtocol):
             self._drop()
         self._watchdog = self.loop.call_later(1, self._watch)
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         if self._is_in_body:
             self._heard = monotonic()
         # What stays unparsed is a header or a trailer; a body's bytes are taken off again.
