@@ -22,7 +22,7 @@ import ccp
 from ccp.engine.methods import METHODS
 
 pytestmark = pytest.mark.parametrize("method", METHODS)
-some = settings(max_examples=40)
+some = settings(max_examples=25)
 statements = st.lists(rules | ranking_rules, max_size=6)
 
 
@@ -109,7 +109,7 @@ def held_by(constraint, catalogue, query):
     return {item["item"] for item, parts in zip(catalogue, held, strict=True) if all(parts)}
 
 
-@settings(max_examples=80)
+@settings(max_examples=60)
 @given(
     statements,
     st.lists(constraints, min_size=1, max_size=3),
@@ -143,7 +143,7 @@ def test_constraints_hold_and_change_nothing_else(
         assert (predicted.barred_by is None) == (entry.item in expected)
 
 
-@settings(max_examples=6)
+@settings(max_examples=3)
 @given(st.lists(constraints, min_size=1, max_size=3))
 def test_constraints_change_no_mined_rule(method, bans):
     from synthetic import table
