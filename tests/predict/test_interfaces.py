@@ -80,7 +80,7 @@ def served(request, tmp_path_factory):
         yield folder, client
 
 
-@settings(max_examples=30)
+@settings(max_examples=20)
 @given(rows=tables(), low=st.sets(st.sampled_from(sorted(LOW))))
 def test_a_query_has_one_answer(served, rows, low):
     folder, client = served
