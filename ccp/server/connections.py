@@ -62,7 +62,7 @@ class Connection(HttpToolsProtocol):
             self._heard = monotonic()
         # What stays unparsed is a header or a trailer; a body's bytes are taken off again.
         self._header_bytes += len(data)
-        super().data_received(data)
+        super().data_received(bytes(data))
         if self._header_bytes > MAX_HEADERS:
             self._drop()
 
