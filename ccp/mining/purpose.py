@@ -38,15 +38,13 @@ def decide(
         if purpose in (LISTS, BOTH):
             raise RuleError("the reorder method ranks by rating alone; lists need weighted")
         purpose = RATINGS
-    if purpose in (RATINGS, BOTH) and RANKING in (
-        RuleSet(kept.lines).settings.method,
-        flags.get("method"),
-    ):
+    written, flagged = RuleSet(kept.lines).settings.method, flags.get("method")
+    if purpose in (RATINGS, BOTH) and RANKING in (written, flagged):
         raise RuleError("the ranking method predicts no ratings; rules for them need weighted")
     # An earlier file that was mined for lists alone is mined for them again.
     purpose = purpose or (LISTS if method == RANKING else None)
     # Hand-written rules about ratings keep their say, even where no others are mined.
-    by_hand = kept.rules or RuleSet(kept.lines).settings.method or flags.get("method")
+    by_hand = kept.rules or written or flagged
     is_weighted = bool(by_hand) and method != RANKING
     are_ratings = purpose in (RATINGS, BOTH) or is_weighted or schema.settings.scale is not None
     if are_ratings and not np.isnan(table.rating).all():

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -85,8 +86,8 @@ class Constraints:
             held = np.logical_and.reduce([candidates.held(fold(s.name), s.members) for s in bound])
             found.append(InForce(constraint, held if constraint.kind in (NEVER, FIRST) else ~held))
             if constraint.kind == NEVER:
-                doubts = [*_unchecked(constraint, bound, candidates, query)]
-                notes += [f"{label(constraint)}: {doubt}" for doubt in doubts[:1]]
+                unchecked = _unchecked(constraint, bound, candidates, query)
+                notes += [f"{label(constraint)}: {doubt}" for doubt in islice(unchecked, 1)]
         return found, notes
 
     def _holds(self, condition: Selector, values: ContextValues) -> bool:

@@ -27,7 +27,7 @@ def misspellings(selector: Selector, candidates: Candidates) -> Iterator[str]:
         return
     for member in selector.members:
         if isinstance(member, str) and not candidates.held(fold(selector.name), (member,)).any():
-            near = _meant(member, spelled[:MOST_SUGGESTED_FROM], 0.6)
+            near = _meant(member, spelled, 0.6)
             yield f"no item has {selector.name}={member_text(member)}{near}"
 
 

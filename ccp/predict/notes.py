@@ -134,17 +134,11 @@ class Notes:
             near = closest(value, (m for m in named.values() if isinstance(m, str)), 0.8)
             if near and not differ_in_digits_only(fold(near), value):
                 note = f'no rule names {name} "{value}"; did you mean "{near}"?'
-        history = self._history
-        elsewhere = (
-            (history.dataset.all_items[1], *(a.rows.contexts for a in history.added.values()))
-            if note
-            else ()
-        )
-        return (
-            [note]
-            if note and not any((column, value) in e.remember(_values) for e in elsewhere)
-            else []
-        )
+        if not note:
+            return []
+        added = (own.rows.contexts for own in self._history.added.values())
+        elsewhere = self._history.dataset.all_items[1], *added
+        return [] if any((column, value) in e.remember(_values) for e in elsewhere) else [note]
 
 
 def _values(entities: Entities) -> set[tuple[str, str]]:

@@ -78,18 +78,17 @@ class Ranker:
 
     def _past(self, user: str, brought: Sequence[Rows]) -> tuple[Rows, Floats]:
         """One user's rows and, if a rule needs them, their weights."""
-        predictor, history, is_needed = (
-            self._predictor,
-            self._predictor.history,
-            self._lift.uses_history,
-        )
+        predictor, history = self._predictor, self._predictor.history
         if brought or user in history.added or predictor.is_one_off:
-            past = history.of([user], brought, timed=is_needed)
-            return past, row_weights(past, predictor.schema.settings) if is_needed else np.zeros(0)
-        index = history.base.rows_of[history.base.number.get(user, STRANGER)]
-        return history.base.rows.take(index), self._table_weights[index] if is_needed else np.zeros(
-            0
-        )
+            past = history.of([user], brought, timed=self._lift.uses_history)
+            if self._lift.uses_history:
+                return past, row_weights(past, predictor.schema.settings)
+        else:
+            index = history.base.rows_of[history.base.number.get(user, STRANGER)]
+            past = history.base.rows.take(index)
+            if self._lift.uses_history:
+                return past, self._table_weights[index]
+        return past, np.zeros(0)
 
     def doubts(self) -> list[str]:
         """A misspelt constraint lets through what it should bar, so it is always pointed out."""
@@ -101,8 +100,6 @@ class Ranker:
 
     def barred_by(self, query: Query) -> str | None:
         """The first constraint that removes a query's item."""
-        if not (self._rules.constraints or query.constraints):
-            return None
         in_force, _ = self._constraints.in_force(
             query, Candidates.listed([query.item], self._columns)
         )

@@ -34,16 +34,11 @@ def carryovers(choices: Choices) -> dict[Dimension, float]:
         level = context.single[choices.rows.context]
         known = level >= 0
         user, item, level = choices.rows.user[known], pair[known], level[known]
+        same_context, same_both = _pairs([user, level]), _pairs([item, level])
         # A basket has one context, whatever is in it.
-        at_once = _pairs([occasion[known]]), _pairs([occasion[known], item])
-        alike, alike_repeats = (
-            _pairs([user, level]) - at_once[0],
-            _pairs([item, level]) - at_once[1],
-        )
-        apart, apart_repeats = (
-            _pairs([user]) - _pairs([user, level]),
-            _pairs([item]) - _pairs([item, level]),
-        )
+        alike = same_context - _pairs([occasion[known]])
+        alike_repeats = same_both - _pairs([occasion[known], item])
+        apart, apart_repeats = _pairs([user]) - same_context, _pairs([item]) - same_both
         expected = apart * alike_repeats / max(alike, 1)
         shares[context] = min(1.0, (apart_repeats + PRIOR_PAIRS) / (max(expected, 0) + PRIOR_PAIRS))
     return shares
