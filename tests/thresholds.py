@@ -8,7 +8,6 @@ LOW = {
     "engine.scorer.DENSE_FROM": 1,
     "engine.scorer.MANY_RULES": 1,
     "engine.reorder.PAIRS_AT_ONCE": 2,
-    "engine.solver.BLOCK_ROWS": 2,
     "engine.tastes.ROWS_AT_ONCE": 2,
     "engine.values.LEAST_WIDE": 0,
     "dataset.history.MOST_ADDED_TABLES": 2,

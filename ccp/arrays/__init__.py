@@ -18,6 +18,7 @@ from ccp.arrays.codes import (
     total,
 )
 from ccp.arrays.ragged import Ragged
+from ccp.arrays.threads import in_parallel
 
 __all__ = [
     "Flags",
@@ -28,6 +29,7 @@ __all__ = [
     "combine",
     "distinct",
     "find",
+    "in_parallel",
     "ints",
     "numbered",
     "offsets",

@@ -38,6 +38,12 @@ class Ragged:
         return cls(np.bincount(group, minlength=size), values)
 
     @classmethod
+    def joined(cls, parts: Sequence[Ragged]) -> Ragged:
+        """The lists of all, in turn."""
+        sizes = np.concatenate([part.sizes for part in parts])
+        return cls(sizes, np.concatenate([part.values for part in parts]))
+
+    @classmethod
     def side_by_side(cls, parts: Sequence[tuple[Ragged, Ints]], size: int) -> Ragged:
         """For each row, the lists that each part's index picks for it, joined."""
         sizes = sum((part.sizes[index] for part, index in parts), np.zeros(size, np.intp))

@@ -2,71 +2,51 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from ccp.arrays import Floats, Ints, offsets, total
 
 MAX_STEPS = 500
-BLOCK_ROWS = 1 << 14
 
 
-class Block(NamedTuple):
-    """Effect `effect[k]` counts for `unit[k]`: a row, or with `of_row` all rows of a unit.
-
-    Both count from the block's first row and effect. It counts `weight[k]` times, or else once.
-    Blocks that fit the processor's cache make a large design quick.
-    """
-
-    unit: Ints
-    effect: Ints
-    of_row: Ints | None = None
-    units: int = 0
-    first_row: int = 0
-    first_effect: int = 0
-    weight: Floats | None = None
-
-    def weighted(self, values: Floats) -> Floats:
-        return values if self.weight is None else values * self.weight
-
-
-class Design(NamedTuple):
+class Design(Protocol):
     """A sparse matrix Z of rows by effects."""
 
-    blocks: Sequence[Block]
+    def gram_matvec(self, effects: Floats) -> Floats:
+        """ZᵀZ × effects"""
+
+    def gram_diagonal(self) -> Floats: ...
+
+
+class Coordinates(NamedTuple):
+    """A design in which `effect[k]` counts for `row[k]`: `weight[k]` times, or else once."""
+
+    row: Ints
+    effect: Ints
     rows: int
     effects: int
+    weight: Floats | None = None
 
     def matvec(self, effects: Floats) -> Floats:
         """Z × effects: the sum of each row's effects."""
-        result = np.zeros(self.rows)
-        for block in self.blocks:
-            unit, effect, of_row, units, first_row, first_effect, _ = block
-            sums = total(unit, block.weighted(effects[first_effect:].take(effect)), units)
-            if of_row is None:
-                result[first_row : first_row + len(sums)] += sums
-                continue
-            for start in range(0, self.rows, BLOCK_ROWS):
-                result[start : start + BLOCK_ROWS] += sums.take(of_row[start : start + BLOCK_ROWS])
-        return result
+        return total(self.row, self._weighted(effects.take(self.effect)), self.rows)
 
     def rmatvec(self, values: Floats) -> Floats:
         """Zᵀ × values: the sum over each effect's rows."""
-        result = np.zeros(self.effects)
-        for block in self.blocks:
-            unit, effect, of_row, units, first_row, first_effect, _ = block
-            of_unit = values[first_row:] if of_row is None else total(of_row, values, units)
-            sums = total(effect, block.weighted(of_unit.take(unit)), 0)
-            result[first_effect : first_effect + len(sums)] += sums
-        return result
+        return total(self.effect, self._weighted(values.take(self.row)), self.effects)
+
+    def gram_matvec(self, effects: Floats) -> Floats:
+        return self.rmatvec(self.matvec(effects))
 
     def gram_diagonal(self, row_weights: Floats | None = None) -> Floats:
         """The diagonal of Zᵀ diag(row_weights) Z. Without any weights, each effect's rows."""
-        squared = [b if b.weight is None else b._replace(weight=b.weight**2) for b in self.blocks]
-        weights = np.ones(self.rows) if row_weights is None else row_weights
-        return self._replace(blocks=squared).rmatvec(weights)
+        squared = self if self.weight is None else self._replace(weight=self.weight**2)
+        return squared.rmatvec(np.ones(self.rows) if row_weights is None else row_weights)
+
+    def _weighted(self, values: Floats) -> Floats:
+        return values if self.weight is None else values * self.weight
 
 
 def solve(
@@ -82,22 +62,25 @@ def solve(
     With ridge = noise variance / prior variance and target = Zᵀy, x is the posterior mean.
     `groups` are the sizes of runs of effects that share no row; each is solved on its own.
     """
-    if not design.effects:
+    if not len(target):
         return np.zeros(0)
-    sizes = np.array([design.effects]) if groups is None else groups
-    firsts = offsets(sizes)[:-1]
+    firsts = np.zeros(1, np.intp) if groups is None else offsets(groups)[:-1]
 
     def normal_matvec(x: Floats) -> Floats:
-        product = design.rmatvec(design.matvec(x))
+        product = design.gram_matvec(x)
         product += ridge * x
         return product
 
     def dot(a: Floats, b: Floats) -> Floats:
-        return np.asarray(np.add.reduceat(a * b, firsts) + 1e-300)
+        sums = np.einsum("i,i", a, b) if groups is None else np.add.reduceat(a * b, firsts)
+        return np.asarray(sums + 1e-300)
+
+    def by_effect(of_groups: Floats) -> Floats:
+        return of_groups if groups is None else of_groups.repeat(groups)
 
     preconditioner = 1 / (design.gram_diagonal() + ridge)
     goal = np.maximum(dot(target, preconditioner * target) * tolerance**2, 1e-290)
-    x = np.zeros(design.effects) if start is None else start.copy()
+    x = np.zeros(len(target)) if start is None else start.copy()
     residual = target.copy() if start is None else target - normal_matvec(x)
     direction = preconditioner * residual
     residual_norm = dot(residual, direction)
@@ -105,11 +88,11 @@ def solve(
         if not (unsolved := residual_norm > goal).any():
             break
         curvature = normal_matvec(direction)
-        step = (unsolved * residual_norm / dot(direction, curvature)).repeat(sizes)
+        step = by_effect(unsolved * residual_norm / dot(direction, curvature))
         x += step * direction
         residual -= step * curvature
         preconditioned = preconditioner * residual
         residual_norm, previous_norm = dot(residual, preconditioned), residual_norm
-        direction *= (unsolved * residual_norm / previous_norm).repeat(sizes)
+        direction *= by_effect(unsolved * residual_norm / previous_norm)
         direction += preconditioned
     return x

@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ccp.arrays import Floats, Ints, Ragged, batches, find, renumber, run_starts, total
+from ccp.arrays import Floats, Ints, Ragged, batches, find, in_parallel, renumber, run_starts, total
 from ccp.dataset.rows import Entities, Rows
 from ccp.dataset.schema import ATTRIBUTE, Schema
 from ccp.engine.estimates import Taste
 from ccp.engine.prior import Levels, Prior
-from ccp.engine.solver import Block, Design, solve
+from ccp.engine.solver import Coordinates, solve
 from ccp.engine.themes import Themes
 from ccp.rules.statements import Rule
 
 TOLERANCE = 1e-10
-ROWS_AT_ONCE = 8192
+ROWS_AT_ONCE = 1 << 15
 # In the variance of a user's ratings, the declared figures count as much as this many ratings.
 TRUST = 12
 # A user's own rule has said most of a taste, so this share of its variance is left to history.
@@ -54,13 +54,12 @@ class Coding(NamedTuple):
         row, level = map(np.concatenate, zip(*parts, strict=True))
         return Entries(row, user[row] * self.size + level, weight)
 
-    def design(self, rows: Rows) -> tuple[Ints, Design]:
+    def design(self, rows: Rows) -> tuple[Ints, Coordinates]:
         """For rows in order of user: the keys of their effects, and the design."""
         first = int(rows.user[0]) if rows.size else 0
         row, key, weight = self.entries(rows, rows.user - first)
         keys, effect = renumber(key)
-        design = Design([Block(row, effect, weight=weight)], rows.size, len(keys))
-        return keys + first * self.size, design
+        return keys + first * self.size, Coordinates(row, effect, rows.size, len(keys), weight)
 
 
 class Tastes:
@@ -83,7 +82,7 @@ class Tastes:
         self.rows_of = history.by_user()
         self._levels = Levels(history, schema, prior)
         self._stated = self._levels.stated(history.users, rules)
-        found = [self._fit(users) for users in batches(self.rows_of.sizes, ROWS_AT_ONCE)]
+        found = in_parallel(self._fit, batches(self.rows_of.sizes, ROWS_AT_ONCE))
         empty = (np.zeros(0, np.intp), np.zeros(0), np.zeros(0), np.zeros(0))
         self._keys, self._effects, self._learned, erratic = map(
             np.concatenate, zip(empty, *found, strict=True)

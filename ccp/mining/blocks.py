@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,9 +18,9 @@ from ccp.arrays import (
 )
 from ccp.dataset.rows import Rows
 from ccp.dataset.schema import CONTEXT, TRAIT
-from ccp.engine.solver import Block
+from ccp.engine.solver import Coordinates
 from ccp.mining.dimensions import Dimension
-from ccp.mining.sample import Sample, packed
+from ccp.mining.sample import Sample
 
 FEW_COMBINATIONS = 4096
 
@@ -41,32 +42,54 @@ def known_levels(
     return Ragged.side_by_side(parts, size)
 
 
-def item_block(rows: Rows, firsts: Mapping[Dimension, int]) -> Block:
-    levels = known_levels([], firsts, True, len(rows.items))
-    return Block(levels.owners, levels.values, rows.item, len(rows.items))
+class Bundles(NamedTuple):
+    """For each bundle, its general effects; and for each context or item, its bundle."""
+
+    effects: Ragged
+    of_entity: Ints
+    of_items: bool = False
 
 
-def context_blocks(sample: Sample, firsts: Mapping[Dimension, int]) -> Iterator[Block]:
-    """The mean and the contexts' effects, in blocks of dimensions with few combinations.
+class General:
+    """The effects that hold for everyone, as bundles: a row has one of each kind."""
 
-    A row then costs one look-up for each block, rather than one for each dimension.
-    """
+    def __init__(self, sample: Sample, firsts: Mapping[Dimension, int], effects: int) -> None:
+        items = len(sample.rows.items)
+        of_items = Bundles(known_levels([], firsts, True, items), np.arange(items), True)
+        self._kinds = [*_of_contexts(sample, firsts), of_items]
+        joined = Ragged.joined([kind.effects for kind in self._kinds])
+        self.bundles = Coordinates(joined.owners, joined.values, len(joined), effects)
+
+    def entries(self, rows: Rows) -> Coordinates:
+        """Rows by bundles."""
+        firsts = offsets(ints(len(kind.effects) for kind in self._kinds))
+        bundle = np.column_stack(
+            [
+                first + kind.of_entity.take(rows.item if kind.of_items else rows.context)
+                for first, kind in zip(firsts, self._kinds, strict=False)
+            ]
+        )
+        row = np.arange(rows.size).repeat(len(self._kinds))
+        return Coordinates(row, bundle.ravel(), rows.size, self.bundles.rows)
+
+
+def _of_contexts(sample: Sample, firsts: Mapping[Dimension, int]) -> Iterator[Bundles]:
+    """The mean and the contexts' effects, in packs of dimensions with few combinations."""
     rows = sample.rows
     packs: list[list[Dimension]] = [[]]
     for dimension in sample.of_kind(CONTEXT, TRAIT):
         combinations = min(prod(d.size for d in (*packs[-1], dimension)), len(rows.contexts))
-        if packs[-1] and combinations > max(rows.size // 8, FEW_COMBINATIONS):
+        if packs[-1] and combinations > max(rows.size // 64, FEW_COMBINATIONS):
             packs.append([])
         packs[-1].append(dimension)
     for pack in packs:
         code: Ints = np.zeros(len(rows.contexts), np.intp)
         for dimension in pack:
-            code = renumber(code * dimension.size + dimension.single % dimension.size)[1]
+            code = renumber(code * (dimension.size + 1) + dimension.single + 1)[1]
         if any(dimension.is_many_valued for dimension in pack):
             code = np.arange(len(rows.contexts))
         context = representatives(code)
         parts = [(Ragged(d.levels.sizes, d.levels.values + firsts[d]), context) for d in pack]
         if pack is packs[0]:
             parts.append((Ragged.of([[0]]), np.zeros(len(context), np.intp)))
-        levels = Ragged.side_by_side(parts, len(context))
-        yield Block(levels.owners, levels.values, packed(code)[rows.context], len(context))
+        yield Bundles(Ragged.side_by_side(parts, len(context)), code)

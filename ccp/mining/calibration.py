@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ccp.arrays import Flags, Floats
-from ccp.engine.solver import Design, solve
+from ccp.engine.solver import solve
+from ccp.mining.design import Stretched
 
 TOLERANCE = 1e-2
 # The variance as it stands counts as much as this many effects that are known exactly.
@@ -28,7 +29,7 @@ class Calibration:
 
     def __init__(
         self,
-        design: Design,
+        design: Stretched,
         real: Fitted,
         prior: Floats,
         noise: float,

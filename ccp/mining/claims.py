@@ -16,7 +16,7 @@ from attrs import evolve
 from ccp.arrays import Floats, Ints, renumber, total
 from ccp.dataset.schema import Schema
 from ccp.engine.scorer import Scorer
-from ccp.engine.solver import Block, Design, solve
+from ccp.engine.solver import Coordinates, solve
 from ccp.errors import counted
 from ccp.language.printer import one_line
 from ccp.mining.effects import Effects
@@ -92,13 +92,12 @@ class Cells:
         rows = self._sample.rows
         if not self._footprints:
             return self._sample
-        columns = [(f.touches, f.levels) for f in self._footprints]
-        blocks = [
-            Block(row, np.full(len(row), column), weight=levels)
-            for column, (row, levels) in enumerate([*columns, (np.arange(rows.size), None)])
-        ]
-        design = Design(blocks, rows.size, len(blocks))
-        sizes = solve(design, np.ones(len(blocks)), design.rmatvec(rows.rating), TOLERANCE)
+        # The last effect is the mean.
+        touches = [*(found.touches for found in self._footprints), np.arange(rows.size)]
+        levels = [*(found.levels for found in self._footprints), np.ones(rows.size)]
+        claim = np.arange(len(touches)).repeat(list(map(len, touches)))
+        design = Coordinates(np.hstack(touches), claim, rows.size, len(touches), np.hstack(levels))
+        sizes = solve(design, np.ones(len(touches)), design.rmatvec(rows.rating), TOLERANCE)
         return self._sample._replace(rows=rows._replace(rating=rows.rating - design.matvec(sizes)))
 
     def add_to(self, effects: Effects) -> None:

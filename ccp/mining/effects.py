@@ -12,21 +12,22 @@ from ccp.arrays import (
     Ints,
     Ragged,
     batches,
-    distinct,
     offsets,
 )
 from ccp.dataset.schema import ATTRIBUTE
 from ccp.engine.prior import OWN_LEVEL
-from ccp.engine.solver import BLOCK_ROWS, Block, Design, solve
+from ccp.engine.solver import Coordinates, solve
 from ccp.engine.tastes import Coding
 from ccp.mining import calibration
-from ccp.mining.blocks import context_blocks, first_places, item_block, known_levels
+from ccp.mining.blocks import General, first_places, known_levels
 from ccp.mining.calibration import Calibration, Fitted
+from ccp.mining.design import Block, Stretched
 from ccp.mining.dimensions import Dimension
-from ccp.mining.sample import Sample, chances, packed
+from ccp.mining.sample import Sample, chances
 from ccp.mining.variances import Variances
 from ccp.rules.values import ITEM
 
+ROWS_AT_ONCE = 1 << 16
 # On a large table, the solver may stop sooner and families of tastes must gain more, since both
 # cost real time there. Each moves from its first figure to its second between these sizes.
 LARGE_TABLES = (100_000, 600_000)
@@ -58,7 +59,6 @@ class Effects:
         self._first = first_places(sample.dimensions, 1)
         self._taste_first = first_places(list(variances.personal), OWN_LEVEL + 1)
         everyone = Ragged.of([[0]]), np.zeros(len(rows.contexts), np.intp)
-        general = [*context_blocks(sample, self._first), item_block(rows, self._first)]
         personal = [
             known_levels([everyone], self._taste_first, False, len(rows.contexts)),
             known_levels([], self._taste_first, True, len(rows.items)),
@@ -71,21 +71,7 @@ class Effects:
         )
         self._levels = len(taste_prior)
         coding = Coding(personal[0], personal[1], self._levels)
-        sizes = np.bincount(rows.user)
-        self._general_blocks, self._blocks = general, [*general]
-        starts, first, keys, counts = offsets(sizes), len(prior), [], []
-        for users in batches(sizes, BLOCK_ROWS):
-            start = int(starts[users.start])
-            found, design = coding.design(rows.take(slice(start, starts[users.stop])))
-            self._blocks += [
-                Block(packed(b.unit), packed(b.effect), first_row=start, first_effect=first)
-                for b in design.blocks
-            ]
-            first += design.effects
-            keys.append(found)
-            counts.append(design.gram_diagonal())
-        self._keys, self._taste_counts = np.concatenate(keys), np.concatenate(counts)
-        self._tastes = slice(len(prior), first)
+        self._lay_out(General(sample, self._first, len(prior)), coding)
         self._prior = np.concatenate([prior, taste_prior[self._keys % self._levels]])
         self.values: Floats = np.zeros(len(self._prior))
         self._themes: Floats | float = 0.0
@@ -96,24 +82,50 @@ class Effects:
         if trust:
             self._check_tastes(trust)
 
+    def _lay_out(self, general: General, coding: Coding) -> None:
+        """In stretches of whole users, each with its general block and its block of tastes."""
+        rows, self._bundles = self.sample.rows, general.bundles
+        sizes = np.bincount(rows.user)
+        starts = offsets(sizes).tolist()
+        self._stretches = [
+            slice(starts[users.start], starts[users.stop]) for users in batches(sizes, ROWS_AT_ONCE)
+        ]
+        self._general_blocks: list[list[Block]] = []
+        self._blocks: list[list[Block]] = []
+        first, keys, counts = general.bundles.effects, [], []
+        for some in map(rows.take, self._stretches):
+            shared = Block.of(general.entries(some), slice(-general.bundles.rows, None), rows.size)
+            found, entries = coding.design(some)
+            tastes = Block.of(entries, slice(first, first + len(found)), rows.size)
+            self._general_blocks.append([shared])
+            self._blocks.append([shared, tastes])
+            first += len(found)
+            keys.append(found)
+            counts.append(np.bincount(entries.effect).astype(float))
+        self._keys, self._taste_counts = np.concatenate(keys), np.concatenate(counts)
+        self._tastes = slice(general.bundles.effects, first)
+
+    def _design(self, blocks: list[list[Block]]) -> Stretched:
+        return Stretched(self._stretches, blocks, len(self.values), self._bundles)
+
     def _check_tastes(self, trust: float) -> None:
         """Correct the variances of tastes for attributes on the first users' whole histories."""
-        blocks = self._blocks[len(self._general_blocks) :][: ROWS_CHECKED // BLOCK_ROWS + 1]
-        first, last = self._tastes.start, blocks[-1]
-        design = Design(
-            [block._replace(first_effect=block.first_effect - first) for block in blocks],
-            last.first_row + int(last.unit.max()) + 1,
-            last.first_effect + int(last.effect.max()) + 1 - first,
-        )
+        stretches = [some for some in self._stretches if some.start <= ROWS_CHECKED]
+        first, rows = self._tastes.start, stretches[-1].stop
+        blocks = [
+            [Block(matrix, slice(columns.start - first, columns.stop - first))]
+            for _, (matrix, columns) in self._blocks[: len(stretches)]
+        ]
+        design = Stretched(stretches, blocks, blocks[-1][0].columns.stop)
         user, level = np.divmod(self._keys, self._levels)
         some, prior = slice(design.effects), self._prior[self._tastes]
         check = Calibration(
             design,
-            Fitted(self.values[self._tastes][some], self.residual[: design.rows]),
+            Fitted(self.values[self._tastes][some], self.residual[:rows]),
             prior[some],
             self.variances.noise,
             chances(np.add(self.sample.user_hashes[user[some]], level[some].astype(np.uint64))),
-            self.sample.chances(np.arange(design.rows)),
+            self.sample.chances(np.arange(rows)),
         )
         personal = dict(self.variances.personal)
         for dimension, start in self._taste_first.items():
@@ -126,23 +138,24 @@ class Effects:
 
     def add(self, row: Ints, cell: Ints, start: Floats, variance: float, is_general: bool) -> slice:
         """Fit again with more effects, which are the returned slice of `values`."""
-        starts = np.arange(0, int(row[-1]) + 1, BLOCK_ROWS).astype(row.dtype)
-        ends, first = distinct(np.append(row.searchsorted(starts), len(row))), len(self.values)
-        blocks = [
-            Block(
-                packed(row[a:b] - row[a]),
-                packed(cell[a:b]),
-                first_row=int(row[a]),
-                first_effect=first,
+        added = slice(len(self.values), len(self.values) + len(start))
+        ends = row.searchsorted([some.stop for some in self._stretches]).tolist()
+        for number, (first, last) in enumerate(pairwise([0, *ends])):
+            some = self._stretches[number]
+            entries = Coordinates(
+                row[first:last].astype(np.intp) - some.start,
+                cell[first:last].astype(np.intp),
+                some.stop - some.start,
+                len(start),
             )
-            for a, b in pairwise(ends.tolist())
-        ]
-        self._blocks += blocks
-        self._general_blocks += blocks if is_general else []
+            block = Block.of(entries, added, self.sample.rows.size)
+            self._blocks[number].append(block)
+            if is_general:
+                self._general_blocks[number].append(block)
         self._prior = np.append(self._prior, np.full(len(start), variance))
         self.values = np.append(self.values, start)
         self._refit()
-        return slice(len(self.values) - len(start), len(self.values))
+        return added
 
     def settle(self, item_effects: Floats, themes: Floats) -> None:
         """Fit again, around these effects of the items and what themes add to each row."""
@@ -164,7 +177,7 @@ class Effects:
         rating = self.sample.rows.rating
         if self._settled is not None:
             rating = rating - self._themes - self._settled_by_row()
-        design = Design(self._blocks, len(rating), len(self.values))
+        design = self._design(self._blocks)
         ridge = self.variances.noise / np.maximum(self._prior, 1e-12)
         self.values = solve(
             design, ridge, design.rmatvec(rating), tolerance or self.tolerance, start=self.values
@@ -203,8 +216,7 @@ class Effects:
 
     def general_score(self) -> Floats:
         """For each row, all that holds for every user."""
-        design = Design(self._general_blocks, self.sample.rows.size, len(self.values))
-        return design.matvec(self.values) + self._settled_by_row()
+        return self._design(self._general_blocks).matvec(self.values) + self._settled_by_row()
 
     def personal(self, dimension: Dimension) -> Personal:
         user, level = np.divmod(self._keys, self._levels)

@@ -9,9 +9,10 @@ from pytest import approx
 from synthetic import rmse, table, themed
 
 import ccp
-from ccp.engine import scorer, solver, tastes
+from ccp.engine import scorer, tastes
 from ccp.mining import (
     blocks,
+    design,
     drafts,
     effects,
     general,
@@ -28,18 +29,18 @@ from ccp.mining.api import mine_report
 LOW = {
     blocks: {"FEW_COMBINATIONS": 4},
     effects: {
-        "BLOCK_ROWS": 100,
+        "ROWS_AT_ONCE": 100,
         "ROWS_CHECKED": 200,
         "CHECKED_TABLES": (1, 2),
         "LARGE_TABLES": (1, 2),
     },
+    design: {"SCIPY_FROM": 0},
     drafts: {"LONG_LADDER": 3, "RATINGS_FOR_TIERS": 100, "RATINGS_FOR_RANKS": 100},
     general: {"ROWS_REFITTED": 400, "MOST_REFITTED": 3},
     interactions: {"ROWS_SCREENED": 400, "SCREENING_BUDGET": 2000, "MOST_SINGLES": 5},
     odds: {"ENTRIES_AT_ONCE": 500},
     sample: {"ROWS_AT_ONCE": 300},
     scorer: {"BUDGET": 2000},
-    solver: {"BLOCK_ROWS": 100},
     tastes: {"ROWS_AT_ONCE": 100},
     themes: {"SMALL_TABLE": 1, "SCREENED_USERS": 20, "SCREENED_ITEMS": 10, "LEAST_PRIOR_GAIN": 0},
     variances: {"LARGE_TABLES": (1, 2), "LARGEST_BLOCK": 20, "MOST_ROWS": 300},

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
-from ccp.arrays import Ints, batches, spans
+from ccp.arrays import Ints, batches, in_parallel, spans
 
 Matrix: TypeAlias = Any
 
@@ -48,7 +47,5 @@ def without_diagonal(rows: Matrix, block: slice) -> Matrix:
 
 
 def in_blocks(work: Callable[[slice], Matrix], costs: Ints) -> Matrix:
-    """Rows of a matrix, worked out a bounded number at a time. NumPy and SciPy free the GIL."""
-    with ThreadPoolExecutor(2) as threads:
-        parts = list(threads.map(work, batches(costs + 16, PAIRS_AT_ONCE)))
-    return sparse.vstack(parts, format="csr")
+    """Rows of a matrix, worked out a bounded number at a time."""
+    return sparse.vstack(in_parallel(work, batches(costs + 16, PAIRS_AT_ONCE)), format="csr")

@@ -1,0 +1,25 @@
+"""Work on several cores. NumPy, SciPy and Polars free the GIL while they compute."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# Each thread holds a part's working arrays, and more of them would mostly wait for the GIL.
+MOST_THREADS = 4
+
+
+def in_parallel(work: Callable[[T], R], parts: Iterable[T]) -> list[R]:
+    """The results in the parts' order, so that the number of cores changes no sum."""
+    parts = list(parts)
+    threads = min(len(parts), os.cpu_count() or 1, MOST_THREADS)
+    if threads < 2:
+        return list(map(work, parts))
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, parts))
