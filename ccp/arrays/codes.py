@@ -59,9 +59,11 @@ def renumber(keys: Ints) -> tuple[Ints, Ints]:
     present = np.zeros(bound, bool)
     present[keys] = True
     found = present.nonzero()[0]
+    if len(found) == bound:
+        return found, keys.astype(np.intp)
     place = np.empty(bound, np.intp)
     place[found] = np.arange(len(found))
-    return found, place[keys]
+    return found, place.take(keys)
 
 
 def representatives(group: Ints) -> Ints:
@@ -74,11 +76,18 @@ def representatives(group: Ints) -> Ints:
 def combine(columns: Iterable[Ints], size: int) -> tuple[Ints, Ints]:
     """Number the distinct combinations of codes: (a row of each, each row's combination)."""
     group: Ints = np.zeros(size, np.intp)
-    row = representatives(group)
+    row = representatives(group[:1])
     for codes in columns:
-        if len(row) < size and not np.array_equal(codes[row][group], codes):
-            group = renumber(group * (int(codes.max()) + 1) + codes)[1]
-            row = representatives(group)
+        if len(row) == size:
+            break
+        if len(row) == 1:
+            group = renumber(codes.astype(np.intp, copy=False))[1]
+        elif np.array_equal(codes.take(row).take(group), codes):
+            continue
+        else:
+            group *= int(codes.max()) + 1
+            group = renumber(group + codes)[1]
+        row = representatives(group)
     return row, group
 
 

@@ -11,13 +11,17 @@ from ccp.arrays.codes import Ints, distinct, ints, numbered, offsets, spans
 
 
 class Ragged:
-    """A list of lists of integers, held in flat arrays."""
+    """A list of lists of integers, held in flat arrays.
 
-    __slots__ = ("_all_single", "sizes", "starts", "values")
+    Lists that all have one `width` are rows of a matrix, which is far quicker to work with.
+    """
+
+    __slots__ = ("sizes", "starts", "values", "width")
 
     def __init__(self, sizes: Ints, values: Ints) -> None:
         self.sizes, self.values, self.starts = sizes, values, offsets(sizes)
-        self._all_single = len(values) == len(sizes) and bool(sizes.all())
+        width, rest = divmod(len(values), len(sizes) or 1)
+        self.width = width if width and not rest and sizes.max() == width else None
 
     @classmethod
     def of(cls, lists: Sequence[Sequence[int]]) -> Ragged:
@@ -46,6 +50,9 @@ class Ragged:
     @classmethod
     def side_by_side(cls, parts: Sequence[tuple[Ragged, Ints]], size: int) -> Ragged:
         """For each row, the lists that each part's index picks for it, joined."""
+        if parts and all(part.width for part, _ in parts):
+            matrix = np.hstack([part._rows(index) for part, index in parts])
+            return cls(np.full(size, matrix.shape[1]), matrix.ravel())
         sizes = sum((part.sizes[index] for part, index in parts), np.zeros(size, np.intp))
         joined = cls(sizes, np.empty(sizes.sum(), np.intp))
         filled = joined.starts[:-1].copy()
@@ -68,13 +75,22 @@ class Ragged:
 
     def expand(self, index: Ints) -> tuple[Ints, Ints]:
         """The values of the lists that `index` picks: (position in `index`, value)."""
-        if self._all_single:
+        if self.width == 1:
             return np.arange(len(index)), self.values.take(index)
+        if self.width:
+            return np.arange(len(index)).repeat(self.width), self._rows(index).ravel()
         position, at = spans(self.starts[:-1].take(index), self.sizes.take(index))
         return position, self.values.take(at)
 
     def take(self, index: Ints) -> Ragged:
-        return Ragged(self.sizes[index], self.expand(index)[1])
+        values = self._rows(index).ravel() if self.width else self.expand(index)[1]
+        return Ragged(self.sizes.take(index), values)
+
+    def _rows(self, index: Ints) -> Ints:
+        return self.values.reshape(len(self), -1).take(index, axis=0)
+
+    def shifted(self, by: int) -> Ragged:
+        return Ragged(self.sizes, self.values + by)
 
     def numbered(self) -> Ints:
         """The same number for equal lists."""
@@ -83,5 +99,7 @@ class Ragged:
 
     def through(self, mapping: Ragged) -> Ragged:
         """Each value replaced by its list in `mapping`, with repeats in a list left out."""
-        position, values = mapping.expand(self.values)
-        return Ragged.of_pairs(self.owners[position], values, len(self))
+        mapped = (mapping.sizes > 0).take(self.values).nonzero()[0]
+        owner = mapped // self.width if self.width else self.owners.take(mapped)
+        position, values = mapping.expand(self.values.take(mapped))
+        return Ragged.of_pairs(owner.take(position), values, len(self))

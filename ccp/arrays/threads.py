@@ -11,13 +11,18 @@ R = TypeVar("R")
 
 # Each thread holds a part's working arrays, and more of them would mostly wait for the GIL.
 MOST_THREADS = 4
+# On smaller arrays, threads spend their time handing over the GIL.
+LEAST_SIZE = 20_000
 
 
-def in_parallel(work: Callable[[T], R], parts: Iterable[T]) -> list[R]:
-    """The results in the parts' order, so that the number of cores changes no sum."""
+def in_parallel(work: Callable[[T], R], parts: Iterable[T], size: int | None = None) -> list[R]:
+    """The results in the parts' order, so that the number of cores changes no sum.
+
+    `size` is that of each part's arrays, where they may be small.
+    """
     parts = list(parts)
     threads = min(len(parts), os.cpu_count() or 1, MOST_THREADS)
-    if threads < 2:
+    if threads < 2 or (size is not None and size < LEAST_SIZE):
         return list(map(work, parts))
     from concurrent.futures import ThreadPoolExecutor
 

@@ -53,9 +53,8 @@ class Entities:
     @classmethod
     def joined(cls, parts: Sequence[Entities]) -> Entities:
         first_fact = accumulate((len(part.facts) for part in parts), initial=0)
-        sizes = np.concatenate([part.members.sizes for part in parts])
-        values = np.concatenate([part.members.values + next(first_fact) for part in parts])
-        return cls([fact for part in parts for fact in part.facts], Ragged(sizes, values))
+        members = Ragged.joined([part.members.shifted(next(first_fact)) for part in parts])
+        return cls([fact for part in parts for fact in part.facts], members)
 
     def take(self, index: Ints) -> Entities:
         members = self.members.take(index)

@@ -37,8 +37,7 @@ def known_levels(
     parts = list(parts)
     for dimension, first in firsts.items():
         if dimension.of_items == of_items:
-            levels = dimension.known
-            parts.append((Ragged(levels.sizes, levels.values + first), np.arange(size)))
+            parts.append((dimension.known.shifted(first), np.arange(size)))
     return Ragged.side_by_side(parts, size)
 
 
@@ -89,7 +88,8 @@ def _of_contexts(sample: Sample, firsts: Mapping[Dimension, int]) -> Iterator[Bu
         if any(dimension.is_many_valued for dimension in pack):
             code = np.arange(len(rows.contexts))
         context = representatives(code)
-        parts = [(Ragged(d.levels.sizes, d.levels.values + firsts[d]), context) for d in pack]
+        each = np.arange(len(context))
+        parts = [(d.levels.take(context).shifted(firsts[d]), each) for d in pack]
         if pack is packs[0]:
             parts.append((Ragged.of([[0]]), np.zeros(len(context), np.intp)))
         yield Bundles(Ragged.side_by_side(parts, len(context)), code)
