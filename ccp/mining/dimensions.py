@@ -13,6 +13,7 @@ from ccp.arrays import (
     Floats,
     Ints,
     Ragged,
+    in_parallel,
     total,
 )
 from ccp.dataset.bands import Bands
@@ -56,10 +57,8 @@ class Dimension:
     @cached_property
     def single(self) -> Ints:
         """Each entity's level, or -1 if it has none that is known, or several."""
-        level = np.full(len(self.known), -1)
-        alone = self.known.sizes == 1
-        level[alone] = self.known.values[self.known.starts[:-1][alone]]
-        return level
+        known = self.known
+        return np.where(known.sizes == 1, np.append(known.values, -1).take(known.starts[:-1]), -1)
 
     def counts(self, rows: Rows) -> Floats:
         """How many rows have each level."""
@@ -94,9 +93,9 @@ def dimensions_of(
         np.bincount(columns, minlength=len(facts_of) + 1), columns.argsort(kind="stable")
     )
     entries_of = {column: by_column[place] for place, column in enumerate(facts_of, 1)}
-    dimensions = []
     rated = np.bincount(of_row, minlength=len(entities))
-    for column in filter(facts_of.get, kinds):
+
+    def dimension_of(column: str) -> Dimension:
         # Of several spellings of one value, the first in the alphabet is written.
         found = sorted(facts_of[column], key=lambda f: entities.facts[f[0]].spelled, reverse=True)
         spelled = {
@@ -120,8 +119,9 @@ def dimensions_of(
         else:
             levels = Ragged.of_pairs(owner, level, len(entities))
         members: list[Member] = [spelled.get(key) for key in keys]
-        dimensions.append(Dimension(schema.spelling(column), kinds[column], members, levels))
-    return dimensions
+        return Dimension(schema.spelling(column), kinds[column], members, levels)
+
+    return in_parallel(dimension_of, filter(facts_of.get, kinds), len(entities))
 
 
 def _member_order(member: Member) -> tuple[Any, ...]:

@@ -17,7 +17,6 @@ from ccp.engine.scorer import Scorer
 from ccp.mining.dimensions import Dimension
 from ccp.mining.effects import Effects
 from ccp.mining.families import Interaction
-from ccp.mining.sample import stretches
 from ccp.mining.tiers import ladders, long_ladder, tiers
 from ccp.rules.selectors import Member, Range, Selector
 from ccp.rules.statements import Preference, Rule
@@ -143,8 +142,7 @@ def _conditional(effects: Effects, found: Interaction) -> Iterator[Draft]:
     rows, (family, keys, values) = effects.sample.rows, found
     _, *levels, target = np.unravel_index(keys, family.shape(rows))
     counts = np.zeros(len(keys))
-    for part in stretches(rows.size):
-        counts += np.bincount(found.cells(rows.take(part))[1], minlength=len(keys))
+    np.add.at(counts, found.cells(rows)[1], 1.0)
     situations = list(zip(*(level.tolist() for level in levels), strict=True))
     whole = distinct(keys // family.shape(rows)[-1])
     row, situation_of = Interaction(family._replace(target=None), whole, values).cells(rows)

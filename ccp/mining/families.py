@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ccp.arrays import Floats, Ints, find
+from ccp.arrays import Floats, Ints, find, in_parallel
 from ccp.dataset.rows import Rows
 from ccp.mining.dimensions import Dimension
 from ccp.mining.sample import packed, stretches
@@ -61,10 +61,12 @@ class Interaction(NamedTuple):
 
     def cells(self, rows: Rows) -> tuple[Ints, Ints]:
         """(row, number of its cell), for the rows in these cells. Both are `packed`."""
-        found = []
-        for part in stretches(rows.size):
+
+        def cells_of(part: slice) -> tuple[Ints, Ints]:
             row, key = self.family.cells(rows.take(part))
             inside, cell = find(self.keys, key)
-            found.append((packed(part.start + row[inside]), packed(cell)))
+            return packed(part.start + row[inside]), packed(cell)
+
+        found = in_parallel(cells_of, stretches(rows.size))
         row, cell = map(np.concatenate, zip(*found, strict=True))
         return row, cell

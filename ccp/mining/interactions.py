@@ -37,13 +37,13 @@ Joined = list[tuple[Family, Ints, slice]]
 def search(effects: Effects) -> Joined:
     rows = effects.sample.rows
     index = np.sort(effects.sample.some_users(ROWS_SCREENED, 400))
-    screened = rows.take(index)
     precision = _precision(effects)
-    shortlist = _shortlist(effects, Screen(screened, effects.residual[index], precision[index]))
+    screen = Screen(rows.take(index), precision[index])
+    shortlist = _shortlist(effects, screen, effects.residual[index])
     found: Joined = []
     # One at a time, with a refit after each: families overlap, and echo each other.
     while shortlist and len(found) < MOST_ROUNDS:
-        odds = Screen(screened, effects.residual[index], precision[index]).log_odds(shortlist)
+        odds = screen.log_odds(shortlist, effects.residual[index])
         family = max(shortlist, key=lambda f: odds[f] - shortlist[f])
         if odds[family] < shortlist[family]:
             break
@@ -75,7 +75,7 @@ def _precision(effects: Effects) -> Floats:
     return 1 / np.maximum(own, noise)[user]
 
 
-def _shortlist(effects: Effects, screen: Screen) -> dict[Family, float]:
+def _shortlist(effects: Effects, screen: Screen, residual: Floats) -> dict[Family, float]:
     """The promising families, each with the log odds that it must reach."""
     rows = screen.rows
     contexts = effects.sample.of_kind(CONTEXT, TRAIT)
@@ -85,7 +85,7 @@ def _shortlist(effects: Effects, screen: Screen) -> dict[Family, float]:
 
     def try_all(families: Iterable[Family]) -> list[Family]:
         tried = [family for family in dict.fromkeys(families) if prod(family.shape(rows)) < 2**46]
-        odds.update(screen.log_odds(tried))
+        odds.update(screen.log_odds(tried, residual))
         first = len(odds) - len(tried)
         bar.update({f: LEAST_LOG_ODDS + log(n + len(tried)) for n, f in enumerate(tried, first)})
         return sorted(tried, key=lambda family: -odds[family])

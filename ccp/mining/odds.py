@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import chain
 from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
-from ccp.arrays import Floats, Ints, batches, ints, offsets, renumber, total
+from ccp.arrays import Floats, Ints, batches, in_parallel, ints, offsets, renumber, total
 from ccp.dataset.rows import Rows
 from ccp.mining.dimensions import Dimension
 from ccp.mining.families import Family, Interaction
@@ -65,22 +67,28 @@ def _family_odds(log_odds: Floats, sizes: Ints) -> tuple[Floats, Floats]:
 
 
 class Screen:
-    """Weighs many families on the same rows."""
+    """Weighs many families on the same rows, again and again as the residuals change."""
 
-    def __init__(self, rows: Rows, residual: Floats, precision: Floats) -> None:
-        self.rows, self._weight, self._pull = rows, precision, residual * precision
+    def __init__(self, rows: Rows, precision: Floats) -> None:
+        self.rows, self._weight = rows, precision
+        self._levels = cache(self._levels_of)
 
-    def log_odds(self, families: Iterable[Family]) -> dict[Family, float]:
+    def _levels_of(self, context: Dimension) -> Ints:
+        return context.single.take(self.rows.context).astype(np.min_scalar_type(-context.size))
+
+    def log_odds(self, families: Iterable[Family], residual: Floats) -> dict[Family, float]:
         by_target: defaultdict[Dimension | None, list[Family]] = defaultdict(list)
         for family in families:
             by_target[family.target].append(family)
         return {
             family: odds
             for target, group in by_target.items()
-            for family, odds in zip(group, self._of_target(target, group), strict=True)
+            for family, odds in zip(group, self._of_target(target, group, residual), strict=True)
         }
 
-    def _of_target(self, target: Dimension | None, families: Sequence[Family]) -> Iterable[float]:
+    def _of_target(
+        self, target: Dimension | None, families: Sequence[Family], residual: Floats
+    ) -> Iterable[float]:
         rows = self.rows
         row: Ints = np.arange(rows.size)
         level: Ints = np.zeros(rows.size, np.intp)
@@ -89,16 +97,17 @@ class Screen:
             is_common = np.bincount(level)[level] >= LEAST_RATINGS
             row, level = row[is_common], renumber(level[is_common])[1]
         user, levels = renumber(rows.user[row])[1], int(level.max(initial=0)) + 1
-        weight, pull, context = self._weight[row], self._pull[row], rows.context[row]
+        weight, pull = self._weight[row], (residual * self._weight)[row]
         conditions = {dimension for family in families for dimension in family.conditions}
-        of_rows = {dimension: dimension.single.take(context) for dimension in conditions}
+        of_rows = {dimension: self._levels(dimension).take(row) for dimension in conditions}
         unknown = {dimension: (found < 0).nonzero()[0] for dimension, found in of_rows.items()}
         users = int(user.max(initial=0)) + 1
         spaces = ints(
             (users if f.personal else 1) * levels * prod(d.size for d in f.conditions)
             for f in families
         )
-        for batch in batches(np.full(len(families), len(row) + 1), ENTRIES_AT_ONCE):
+
+        def odds_of(batch: slice) -> list[float]:
             # Key 0 takes the rows whose context is unknown.
             firsts, some = offsets(spaces[batch]) + 1, families[batch]
             keys = np.empty((len(some), len(row)), np.intp)
@@ -110,25 +119,30 @@ class Screen:
                 key += first
                 for dimension in family.conditions:
                     key[unknown[dimension]] = 0
-            weights, pulls = np.tile(weight, len(some)), np.tile(pull, len(some))
+            weights, pulls = (np.broadcast_to(part, keys.shape).ravel() for part in (weight, pull))
             cells = Sums.of(keys.ravel(), None, weights, pulls, LEAST_RATINGS)
             starts = cells.keys.searchsorted(firsts)
             sizes, odds = np.diff(starts), np.zeros(len(some))
             if sizes.any():
                 found = _family_odds(cells.under_slabs()[1][:, starts[0] :], sizes[sizes > 0])[1]
                 odds[sizes > 0] = found.max(axis=(0, 1))
-            yield from odds.tolist()
+            return list(odds.tolist())
+
+        costs = np.full(len(families), len(row) + 1)
+        return chain.from_iterable(in_parallel(odds_of, batches(costs, ENTRIES_AT_ONCE), len(row)))
 
 
 def clear_cells(
     family: Family, rows: Rows, residual: Floats, precision: Floats
 ) -> tuple[Interaction, float]:
     """The cells that clearly matter under the best prior, and its slab's variance."""
-    parts = []
-    for part in stretches(rows.size):
+
+    def sums_of(part: slice) -> Sums:
         row, key = family.cells(rows.take(part))
         weight = precision[part].take(row)
-        parts.append(Sums.of(key, None, weight, weight * residual[part].take(row), 1))
+        return Sums.of(key, None, weight, weight * residual[part].take(row), 1)
+
+    parts = in_parallel(sums_of, stretches(rows.size))
     key, ratings, weight, pull = map(np.concatenate, zip(*parts, strict=True))
     cells = Sums.of(key, ratings, weight, pull, LEAST_RATINGS)
     keys, (effects, log_odds) = cells.keys, cells.under_slabs()

@@ -15,6 +15,7 @@ from ccp.arrays import (
     Flags,
     Floats,
     Ints,
+    in_parallel,
     ints,
     renumber,
     representatives,
@@ -188,6 +189,7 @@ def by_content(entities: Entities, dimensions: Sequence[Dimension]) -> tuple[Ent
         np.add.at(content, levels.owners, hashes[levels.values])
     new = renumber((content >> 2).astype(np.intp))[1]
     old = representatives(new)
-    for dimension in dimensions:
-        dimension.levels = dimension.levels.take(old)
+    reordered = in_parallel(lambda dimension: dimension.levels.take(old), dimensions, len(old))
+    for dimension, levels in zip(dimensions, reordered, strict=True):
+        dimension.levels = levels
     return Entities(entities.facts, entities.members.take(old)), new

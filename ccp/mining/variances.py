@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ccp.arrays import Flags, Floats, Ints, renumber
-from ccp.dataset.rows import Rows
+from ccp.arrays import Floats, Ints, distinct
 from ccp.dataset.schema import ATTRIBUTE, CONTEXT, TRAIT
 from ccp.mining.dimensions import Dimension
+from ccp.mining.likelihood import Likelihood
 from ccp.mining.sample import Sample
 from ccp.rules.values import ITEM
 
@@ -57,10 +57,8 @@ def learn(sample: Sample) -> Variances:
     width = np.full(len(centre), WIDTH)
     width[: len(sample.of_kind(CONTEXT, TRAIT))] = CONTEXT_WIDTH
     blocks, weight = _blocks(sample, len(centre))
-    kernels = _kernels(sample.rows, blocks, list(general), list(personal))
-    variance, significance, evidence = _maximise(
-        kernels, sample.rows.rating[blocks], weight, centre, width
-    )
+    likelihood = Likelihood(sample.rows, blocks, list(general), list(personal))
+    variance, significance, evidence = _maximise(likelihood, weight, centre, width)
     faded = np.interp(significance, SIGNIFICANCES, (1, 0))
     faded *= np.interp(sample.rows.size, LARGE_TABLES, (0, 1))
     for place, dimension in enumerate(personal, len(general)):
@@ -97,79 +95,26 @@ def _blocks(sample: Sample, families: int) -> tuple[Ints, float]:
     orders = sample.some_users(size, longest), sample.some_items(size, longest)
     length = min(map(len, orders)) // -(-min(map(len, orders)) // longest)
     blocks = np.concatenate([order[: len(order) // length * length] for order in orders])
-    return blocks.reshape(-1, length), len(np.unique(blocks)) / len(blocks)
-
-
-def _kernels(
-    rows: Rows, blocks: Ints, general: list[Dimension], personal: list[Dimension]
-) -> Floats:
-    """For each family but noise, and each block: how many levels each two rows share."""
-    count, length = blocks.shape
-    kernels = np.empty((len(general) + len(personal) + 1, count, length, length), np.float32)
-    user = rows.user[blocks]
-    kernels[-1] = user[:, :, None] == user[:, None, :]
-    for place, dimension in enumerate(general):
-        entity = dimension.entity(rows)[blocks]
-        kernels[place] = _shared(dimension, entity)
-        if dimension in personal:
-            own = kernels[len(general) + personal.index(dimension)]
-            np.multiply(kernels[place], kernels[-1], out=own)
-            own[dimension.known.sizes[entity] == 0] = 0
-    return kernels
-
-
-def _shared(dimension: Dimension, entity: Ints) -> Floats | Flags:
-    count, length = entity.shape
-    at, level = dimension.levels.expand(entity.ravel())
-    if not dimension.is_many_valued:
-        alone = np.full(entity.shape, np.nan, np.float32)
-        alone.flat[at] = renumber(level)[1]
-        return np.asarray(alone[:, :, None] == alone[:, None, :])
-    block, bound = at // length, int(level.max(initial=0)) + 1
-    keys, number = renumber(block * bound + level)
-    within = number - keys.searchsorted(block * bound)
-    marks = np.zeros((count, length, int(within.max(initial=0)) + 1), np.float32)
-    marks[block, at % length, within] = 1
-    return marks @ marks.transpose(0, 2, 1)
+    return blocks.reshape(-1, length), len(distinct(blocks)) / len(blocks)
 
 
 def _maximise(
-    kernels: Floats, y: Floats, weight: float, centre: Floats, width: Floats
+    likelihood: Likelihood, weight: float, centre: Floats, width: Floats
 ) -> tuple[Floats, Floats, float]:
-    """Newton steps on the log variances, with the average-information matrix as the Hessian.
+    """Newton steps on the log variances θ, with the average information A as the Hessian.
 
-    In each block y ~ N(0, C), with C = Σ vₖ Kₖ + v_noise I. With α = C⁻¹ y and θₖ = log vₖ:
-
-        slope         ∂L/∂θₖ = ½ vₖ (αᵀ Kₖ α − tr(C⁻¹ Kₖ))
-        information   Aⱼₖ = ½ (vⱼ Kⱼ α)ᵀ C⁻¹ (vₖ Kₖ α)
-        prior         θₖ ~ N(log centreₖ, widthₖ²)
-        step          (A + diag(1 / width²))⁻¹ (slope − (θ − log centre) / width²)
+        prior   θₖ ~ N(log centreₖ, widthₖ²)
+        step    (A + diag(1 / width²))⁻¹ (slope − (θ − log centre) / width²)
 
     The evidence is Laplace's approximation at the maximum.
 
     Returns the variances, how many standard errors the likelihood alone puts each above zero,
     and the log odds of the fitted model against pure noise.
     """
-    count, length = y.shape
-    flat, diagonal = kernels.reshape(len(kernels), -1), np.arange(length)
+    y, (count, length) = likelihood.y, likelihood.y.shape
     variance, damping, last = centre.copy(), np.ones(len(centre)), np.zeros(len(centre))
-    # The mean is unknown too, though the more blocks there are, the less so.
-    unknown_mean = 1 / count**2
     for _ in range(MAX_STEPS):
-        covariance = (variance[:-1].astype(np.float32) @ flat).reshape(kernels.shape[1:]).astype(
-            float
-        ) + unknown_mean
-        covariance[:, diagonal, diagonal] += variance[-1]
-        precision = np.linalg.inv(covariance)
-        alpha = precision @ y[:, :, None]
-        k_alpha = np.concatenate([kernels @ alpha.astype(np.float32), alpha[None]])[..., 0]
-        k_alpha *= variance[:, None, None]
-        seen = (k_alpha * alpha[..., 0]).sum(axis=(1, 2))
-        traces = flat @ precision.astype(np.float32).ravel()
-        expected = variance * np.append(traces, precision[:, diagonal, diagonal].sum())
-        slope = weight / 2 * (seen - expected)
-        by_block = k_alpha.transpose(1, 0, 2)
-        information = weight / 2 * (by_block @ precision @ by_block.transpose(0, 2, 1)).sum(axis=0)
+        slope, information = (weight * part for part in likelihood.derivatives(variance))
         hessian = information + np.diag(1 / width**2 + np.maximum(-slope, 0))
         step = np.linalg.solve(hessian, slope - np.log(variance / centre) / width**2)
         damping[step * last < 0] *= 0.7
@@ -178,16 +123,13 @@ def _maximise(
         variance[-1] = max(variance[-1], LEAST_NOISE)
         if np.abs(np.log(variance / before)).max() < (0.05 if count == 1 else 0.1):
             break
-    fitted = (y * alpha[..., 0]).sum() + np.linalg.slogdet(covariance)[1].sum()
-    plain = y.size * (1 + np.log(max((y**2).mean(), LEAST_NOISE))) + count * np.log1p(
-        length * unknown_mean
-    )
-    occam_penalty = ((np.log(before / centre) / width) ** 2).sum()
-    occam_penalty += np.linalg.slogdet(np.eye(len(centre)) + information * np.outer(width, width))[
-        1
-    ]
+    as_noise = y.size * (1 + np.log(max((y**2).mean(), LEAST_NOISE)))
+    as_noise += count * np.log1p(length * likelihood.mean_variance)
+    narrowing = np.eye(len(centre)) + information * np.outer(width, width)
+    occam_penalty = ((np.log(before / centre) / width) ** 2).sum() + np.linalg.slogdet(narrowing)[1]
     # Pure noise has a variance to learn as well.
     occam_penalty -= np.log1p(weight * y.size / 2 * WIDTH**2)
     covariance = np.linalg.inv(information + 1e-6 * np.eye(len(centre)))
     significance = (1 + covariance @ slope) / np.sqrt(np.diag(covariance))
-    return variance, significance, float(weight * (plain - fitted) - occam_penalty) / 2
+    gain = weight * (as_noise - likelihood.deviance())
+    return variance, significance, float(gain - occam_penalty) / 2

@@ -9,6 +9,7 @@ from pytest import approx
 from synthetic import rmse, table, themed
 
 import ccp
+from ccp.arrays import threads
 from ccp.engine import scorer, tastes
 from ccp.mining import (
     blocks,
@@ -17,6 +18,7 @@ from ccp.mining import (
     effects,
     general,
     interactions,
+    likelihood,
     narrowing,
     odds,
     paper_form,
@@ -38,11 +40,13 @@ LOW = {
     drafts: {"LONG_LADDER": 3, "RATINGS_FOR_TIERS": 100, "RATINGS_FOR_RANKS": 100},
     general: {"ROWS_REFITTED": 400, "MOST_REFITTED": 3},
     interactions: {"ROWS_SCREENED": 400, "SCREENING_BUDGET": 2000, "MOST_SINGLES": 5},
+    likelihood: {"CELLS_AT_ONCE": 5000},
     odds: {"ENTRIES_AT_ONCE": 500},
     sample: {"ROWS_AT_ONCE": 300},
     scorer: {"BUDGET": 2000},
     tastes: {"ROWS_AT_ONCE": 100},
     themes: {"SMALL_TABLE": 1, "SCREENED_USERS": 20, "SCREENED_ITEMS": 10, "LEAST_PRIOR_GAIN": 0},
+    threads: {"LEAST_SIZE": 0},
     variances: {"LARGE_TABLES": (1, 2), "LARGEST_BLOCK": 20, "MOST_ROWS": 300},
 }
 
