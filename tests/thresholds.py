@@ -12,6 +12,7 @@ LOW = {
     "engine.values.LEAST_WIDE": 0,
     "dataset.history.MOST_ADDED_TABLES": 2,
     "dataset.times.MANY_TIMES": 0,
+    "predict.predictor.NEARLY_ALL": 0.51,
     "predict.predictor.ROWS_AT_ONCE": 2,
     "predict.queries.LARGEST_KEPT": 0,
     "predict.reasons.ROWS_AT_ONCE": 2,

@@ -89,6 +89,9 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A run makes many objects and next to no cycles.
     gc.set_threshold(200_000)
+    # Once it has seen a block this large freed, glibc reuses the memory of smaller arrays instead
+    # of asking the system anew for each (the dynamic threshold of mallopt(3)).
+    bytes(31 << 20)
     # Like other Unix tools, end quietly when the reader of a pipe has had enough.
     if hasattr(signal, "SIGPIPE") and sys.argv[1:2] != ["serve"]:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -79,6 +80,7 @@ def _write_rows(table: Table, predictions: Predictions) -> None:
         cells = [output.csv_cell(c if isinstance(c, str) else "|".join(c)) for c in typed]
         columns.append(np.array(cells, object)[column.codes].tolist())
         header.append(f"query_{column.name}" if name in ("prediction", "source") else column.name)
-    columns.append(map(repr, predictions.ratings[row].tolist()))
+    # Up to 14 digits are written far more quickly than by repr, and ratings have no more.
+    columns.append(map(format, predictions.ratings[row].tolist(), repeat(".14")))
     columns.append(np.array(predictions.sources, object)[row].tolist())
     output.write_cells([*header, "prediction", "source"], zip(*columns, strict=True))

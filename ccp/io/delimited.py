@@ -125,12 +125,12 @@ def _records(text: str, separator: str) -> Iterator[tuple[list[str], int]]:
 
 
 def _parse(text: str, separator: str, width: int, skipped: int) -> pl.DataFrame:
-    start = 0
+    data, start = text.encode(), 0
     for _ in range(skipped):
-        start = text.find("\n", start) + 1 or len(text)
+        start = data.find(b"\n", start) + 1 or len(data)
     # A header of our own sets the width, whatever the first row of data holds.
     names = [f"c{place}" for place in range(width)]
-    data = b"\n".join([separator.join(names).encode(), text[start:].encode()])
+    data = b"\n".join([separator.join(names).encode(), memoryview(data)[start:]])
     return coded(pl.scan_csv(data, separator=separator, infer_schema=False), names)
 
 

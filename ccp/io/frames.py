@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from ccp.arrays import in_parallel
 from ccp.io import records
 from ccp.io.table import UNREADABLE, Column, Table, refuse_too_wide
 
@@ -28,7 +29,7 @@ def encode(frame: pl.DataFrame, names: Sequence[str]) -> list[Column]:
     frame = _numbered(frame)
     if texts := [name for name, kind in frame.schema.items() if kind in (pl.String, pl.Enum)]:
         frame = coded(frame.lazy(), texts)
-    return [_column(name, series) for name, series in zip(names, frame, strict=True)]
+    return in_parallel(lambda named: _column(*named), zip(names, frame, strict=True), len(frame))
 
 
 def _column(name: str, series: pl.Series) -> Column:
@@ -46,6 +47,7 @@ def _column(name: str, series: pl.Series) -> Column:
 def _of_categories(name: str, series: pl.Series, categories: pl.Series) -> Column:
     found, null = series.to_physical(), len(categories)
     codes = (found.cast(pl.UInt32).fill_null(null) if found.null_count() else found).to_numpy()
+    codes = codes.astype(np.intp)
     is_used = np.zeros(null + 1, bool)
     is_used[codes] = True
     used = is_used[:null].nonzero()[0]
@@ -54,7 +56,7 @@ def _of_categories(name: str, series: pl.Series, categories: pl.Series) -> Colum
     place = np.full(null + 1, len(cells), np.int32)
     place[used[order]] = np.arange(len(cells))
     empty = [""] * bool(is_used[null])
-    return Column(name, [cells[cell] for cell in order] + empty, place[codes], None, {})
+    return Column(name, [cells[cell] for cell in order] + empty, place.take(codes), None, {})
 
 
 def _of_values(name: str, series: pl.Series) -> Column:

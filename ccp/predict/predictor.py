@@ -20,6 +20,7 @@ from ccp.predict.queries import Query, QueryReader
 from ccp.rules.statements import Rule
 
 ROWS_AT_ONCE, MOST_KNOWN = 200_000, 20_000
+NEARLY_ALL = 0.85
 
 
 class Batch(NamedTuple):
@@ -115,6 +116,13 @@ class Predictor:
         )
         return [Rows([], contexts, items, owner, context, item, rating, time)]
 
+    def _fit_of_table(self, users: Sequence[str]) -> Fit | None:
+        """Even for one call, fitting all users is quicker than picking out nearly all."""
+        table = self.history.base.rows
+        if self.is_one_off and len(users) >= NEARLY_ALL * len(table.users) > 1:
+            return self.method.fit(table, self.history.summary)
+        return self._shared
+
     def of_rows(self, rows: Rows, brought: Sequence[Rows] = ()) -> Batch:
         history = self.history
         added = (
@@ -122,9 +130,11 @@ class Predictor:
             if history.added
             else []
         )
-        if self._shared and not ((brought or added) and self.method.has_ratings):
+        if not ((brought or added) and self.method.has_ratings) and (
+            shared := self._fit_of_table(rows.users)
+        ):
             in_table = ints([history.base.number.get(user, STRANGER) for user in rows.users])
-            return Batch(rows, self._shared, in_table[rows.user])
+            return Batch(rows, shared, in_table[rows.user])
 
         def fit() -> Fit:
             past = history.of(rows.users, brought) if self.method.has_ratings else Rows.empty()
