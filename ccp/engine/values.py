@@ -15,7 +15,11 @@ WIDE, LEAST_WIDE = 1 / 16, 256
 
 
 class RuleMatrix:
-    """A rules × items matrix. Most rules name a few items, and are kept sparse."""
+    """A rules × items matrix. Most rules name a few items, and are kept sparse.
+
+    Their entries are cut into pieces of one length (ELLPACK), which are quick to gather. A short
+    piece is filled up with an item past the last.
+    """
 
     def __init__(self, book: RuleBook, items: Entities) -> None:
         count, rules = len(items), len(book.rules)
@@ -27,16 +31,25 @@ class RuleMatrix:
         self._row = np.where(is_wide, is_wide.cumsum() - 1, -1)
         self._dense, dense = np.zeros((int(is_wide.sum()), count)), is_wide[rule]
         self._dense[self._row[rule[dense]], item[dense]] = value[dense]
-        by_rule = Ragged.grouped(rule[~dense], (~dense).nonzero()[0], rules)
-        self._starts, self._sizes = by_rule.starts, by_rule.sizes
-        self._item, self._value = item[by_rule.values], value[by_rule.values]
+
+        entries = Ragged.grouped(rule[~dense], (~dense).nonzero()[0], rules)
+        length = max(
+            1, min(int(entries.sizes.max(initial=0)), 2 * len(entries.values) // (rules or 1))
+        )
+        pieces = np.maximum(-(-entries.sizes // length), 1)
+        self._pieces = Ragged(pieces, np.arange(pieces.sum()))
+        self._item = np.full((pieces.sum(), length), count)
+        self._value = np.zeros(self._item.shape)
+        cell = spans(self._pieces.starts[:-1] * length, entries.sizes)[1]
+        self._item.put(cell, item[entries.values])
+        self._value.put(cell, value[entries.values])
 
     def sum(self, rules: Ints, weights: Floats) -> Sum:
         """For distinct rules."""
-        term, entry = spans(self._starts.take(rules), self._sizes.take(rules))
-        item, points = self._item.take(entry), self._value.take(entry)
-        points *= weights.take(term)
-        totals = total(item, points, self._dense.shape[1])
+        term, piece = self._pieces.expand(rules)
+        item, points = self._item.take(piece, 0), self._value.take(piece, 0)
+        points *= weights.take(term)[:, None]
+        totals = total(item.ravel(), points.ravel(), self._dense.shape[1] + 1)[:-1]
         row = self._row.take(rules)
         wide = (row >= 0).nonzero()[0]
         if len(wide):
@@ -54,18 +67,18 @@ class Sum(NamedTuple):
     rules: Ints
     weights: Floats
     values: RuleMatrix
-    entries: tuple[Ints, Ints, Floats]
+    pieces: tuple[Ints, Ints, Floats]
     wide: Ints
 
     def terms(self, items: Ints) -> Floats:
         """These distinct items × `rules`, in points."""
-        term, item, points = self.entries
+        term, item, points = self.pieces
         terms = np.zeros((len(items), len(self.rules)))
-        if len(item):
-            place = np.zeros(len(self.totals), np.min_scalar_type(len(items)))
+        if len(self.wide) < len(self.rules):
+            place = np.zeros(len(self.totals) + 1, np.min_scalar_type(len(items)))
             place[items] = np.arange(1, len(items) + 1)
-            some = ((row := place.take(item)) > 0).nonzero()[0]
-            terms[row.take(some) - 1, term.take(some)] = points.take(some)
+            some = ((row := place.take(item.ravel())) > 0).nonzero()[0]
+            terms[row.take(some) - 1, term.take(some // item.shape[1])] = points.take(some)
         if len(wide := self.wide):
             terms[:, wide] = self.values.of_wide(self.rules[wide], items) * self.weights[wide]
         return terms
