@@ -23,46 +23,39 @@ def interval_and_mode(
         return start, end, step * round(rating / step)
     low, high = settings.scale
     start, end = max(low, start), min(high, end)
-    top, centre, unit = (
-        round((high - low) / step),
-        (rating - low) / step,
-        deviation / step * sqrt(2),
-    )
+    top, centre = round((high - low) / step), (rating - low) / step
+    border, slope = centre + 0.5, step / (deviation * sqrt(2))
 
     def below(number: int) -> float:
         """The probability of a step under this one. An end takes all that lies beyond it."""
-        if number <= 0:
-            return 0.0
-        if number > top:
-            return 1.0
-        return (1 + erf((number - 0.5 - centre) / unit)) / 2
-
-    nearest = round(centre)
-    probabilities = (
-        (below(nearest + 1) - below(nearest), nearest),
-        (below(1), 0),
-        (1 - below(top), top),
-    )
+        if 0 < number <= top:
+            return 0.5 + 0.5 * erf((number - border) * slope)
+        return 1.0 if number > top else 0.0
 
     # Ratings come in steps: an interval that stops just short of one holds too little, and one
     # that just reaches it too much. So an end may move to a step, or just inside it.
-    first, last = ceil((start - low) / step), floor((end - low) / step)
+    first, last, nearest = ceil((start - low) / step), floor((end - low) / step), round(centre)
     under, over = below(first), below(last + 1)
-    choices = [(over - under, start, end)]
+    moves = []
     if over - under < SHARE:
         if first > 0:
-            choices.append((over - below(first - 1), low + (first - 1) * step, end))
+            moves.append((over - below(first - 1), low + (first - 1) * step, end))
         if last < top:
-            choices.append((below(last + 2) - under, start, min(high, low + (last + 1) * step)))
+            moves.append((below(last + 2) - under, start, min(high, low + (last + 1) * step)))
     else:
         if first < nearest:
-            choices.append((over - below(first + 1), low + (first + 0.01) * step, end))
+            moves.append((over - below(first + 1), low + (first + 0.01) * step, end))
         if last > nearest:
-            choices.append((below(last) - under, start, low + (last - 0.01) * step))
-    _, start, end = min(choices, key=lambda choice: abs(choice[0] - SHARE))
+            moves.append((below(last) - under, start, low + (last - 0.01) * step))
+    held = over - under
+    for move in moves:
+        if abs(move[0] - SHARE) < abs(held - SHARE):
+            held, start, end = move
     if settings.steps:
         return start, end, _most_likely(rating, deviation, settings.steps)
-    return start, end, min(high, low + step * max(probabilities)[1])
+    of_nearest = below(nearest + 1) - below(nearest)
+    _, likely = max((of_nearest, nearest), (below(1), 0), (1 - below(top), top))
+    return start, end, min(high, low + step * likely)
 
 
 def _most_likely(rating: float, deviation: float, steps: Sequence[float]) -> float:

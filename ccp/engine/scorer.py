@@ -73,6 +73,8 @@ class Scorer:
 
     def score(self, rows: Rows) -> tuple[Floats, Flags]:
         """Each row's score, and whether rules had a say in it."""
+        if not self.rules:
+            return np.zeros(rows.size), np.zeros(rows.size, bool)
         if (count := len(self.general.rules)) >= MANY_RULES and rows.size * count > BUDGET:
             # Rules that name no ids see few kinds of item, and each kind is scored once.
             rows = rows._replace(item=rows.items.remember(self._stand_ins)[rows.item]).compact()
@@ -88,6 +90,8 @@ class Scorer:
 
         `weights` multiply what each of `rules` gives.
         """
+        if not self.rules:
+            return np.zeros(len(items))
         count = len(self.general.rules)
         owner = self._owner.get(situation.users[situation.user[0]], 0)
         if len(items) * count > 4 * BUDGET or (owner and not (self.additive and weights is None)):

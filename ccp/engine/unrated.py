@@ -35,9 +35,7 @@ class Unrated:
         return Estimates(score + np.nan, score, score, none + RULES, none)
 
     def over_items(self, situation: Rows, user: Ints, items: Entities) -> tuple[Floats, Floats]:
-        score = (
-            self.scorer.over_items(situation, items) if self.scorer.rules else np.zeros(len(items))
-        )
+        score = self.scorer.over_items(situation, items)
         return score, score
 
     def breakdown(self, query: Rows, user: Ints) -> Breakdown:

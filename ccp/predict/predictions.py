@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import count, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from ccp.rules.settings import Settings
 
 # Past this, digits are the solver's, not the model's.
 DIGITS = 9
+_SCALED = 10.0**DIGITS
 SOURCES = [*BASES[: HISTORY + 1], *["baseline"] * len(BASES[HISTORY + 1 :])]
 
 
@@ -96,26 +98,37 @@ class Predictions:
         return len(self._estimates.rating)
 
     def __iter__(self) -> Iterator[Prediction]:
-        return map(self.__getitem__, range(len(self)))
+        found = self._estimates
+        deviations = repeat(None) if found.deviation is None else found.deviation.tolist()
+        figures = self.ratings.tolist(), found.basis.tolist(), found.ratings_used.tolist()
+        return map(self._prediction, count(), *figures, deviations)
 
     def __getitem__(self, index: int) -> Prediction:
-        found, settings = self._estimates, self._settings
-        rating, basis = round(found.rating.item(index), DIGITS), found.basis.item(index)
+        found = self._estimates
+        return self._prediction(
+            index,
+            _rounded(found.rating.item(index)),
+            found.basis.item(index),
+            found.ratings_used.item(index),
+            None if found.deviation is None else found.deviation.item(index),
+        )
+
+    def _prediction(
+        self, index: int, rating: float, basis: int, used: int, deviation: float | None
+    ) -> Prediction:
         interval = likely = None
-        if found.deviation is not None:
-            low, high, step = intervals.interval_and_mode(
-                rating, found.deviation.item(index), settings
-            )
-            interval, likely = (round(low, DIGITS), round(high, DIGITS)), round(step, DIGITS)
+        if deviation is not None:
+            low, high, step = intervals.interval_and_mode(rating, deviation, self._settings)
+            interval, likely = (_rounded(low), _rounded(high)), _rounded(step)
         user, item, notes, title, barred_by = self._about(index)
         baseline = BASES[basis] if basis > HISTORY else None
-        used, method = found.ratings_used.item(index), str(settings.method)
+        method, source = str(self._settings.method), SOURCES[basis]
         return Prediction(
             user,
             item,
             rating,
             method,
-            SOURCES[basis],
+            source,
             baseline,
             used,
             interval,
@@ -124,3 +137,8 @@ class Predictions:
             title,
             barred_by,
         )
+
+
+def _rounded(value: float) -> float:
+    """As NumPy rounds, which is also several times as quick as `round(value, DIGITS)`."""
+    return round(value * _SCALED) / _SCALED
