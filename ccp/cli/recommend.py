@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -89,25 +90,17 @@ def _on_baselines(found: Lists) -> list[str]:
 def _write_csv(found: Lists, single: bool) -> None:
     header = ["rank", "item", "rating", "score", "source", "reason", "title", "lift", "total"]
 
-    def rows() -> Iterator[list[Any]]:
-        for query, one in enumerate(found.lists, 1):
-            whose = [] if single else [query, one.user]
-            for rank, e in enumerate(one, 1):
-                source = e.prediction and e.prediction.source
-                yield [
-                    *whose,
-                    rank,
-                    e.item,
-                    e.rating,
-                    e.score,
-                    source,
-                    e.reason,
-                    e.title,
-                    e.lift,
-                    e.total,
-                ]
+    cell = lru_cache(maxsize=None, typed=True)(output.csv_cell)
 
-    output.write_csv(header if single else ["query", "user", *header], rows())
+    def rows() -> Iterator[list[str]]:
+        for query, one in enumerate(found.lists, 1):
+            whose = [] if single else [str(query), output.csv_cell(one.user)]
+            for rank, e in enumerate(one, 1):
+                rating, source = (repr(e.rating), e.prediction.source) if e.prediction else ("", "")
+                rated = [str(rank), cell(e.item), rating, repr(e.score), source]
+                yield [*whose, *rated, cell(e.reason), cell(e.title), repr(e.lift), repr(e.total)]
+
+    output.write_cells(header if single else ["query", "user", *header], rows())
 
 
 def _lines(best: Recommendations, method: str) -> Iterator[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ccp.arrays import Floats, run_starts, total
+from ccp.arrays import Floats, Ragged, run_starts, total
 from ccp.dataset.bands import Bands
 from ccp.dataset.rows import UNDATED, Entities, Rows
 from ccp.dataset.schema import Schema
@@ -32,7 +32,8 @@ def places_from_latest(rows: Rows) -> Floats:
     if rows.time is None or not rows.size:
         return np.ones(rows.size)
     time = np.where(np.isnan(rows.time), UNDATED, rows.time)
-    order = np.lexsort((-time, rows.user))
+    latest_first = (-time).argsort()
+    order = Ragged.grouped(rows.user[latest_first], latest_first, 0).values
     user = rows.user[order]
     first = run_starts(user) | run_starts(time[order])
     tie = first.cumsum() - 1
