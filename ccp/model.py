@@ -180,7 +180,7 @@ class Model:
         overrules that. `explain` adds each item's contributions.
         """
         read = self.reader.read(query, ranking=True)
-        return self.ranker.rank(read, n, include_rated, explain)
+        return self.ranker.rank([read], n, include_rated, explain)[0]
 
     def recommend_many(
         self,
@@ -196,11 +196,13 @@ class Model:
 
         read = self.all_users() if queries is None else self._read(queries)
         records = self._as_queries(read) if isinstance(read, Table) else read
-        lists = []
-        for query in self._each(records, ranking=True):
-            lists.append(self.ranker.rank(query, n, include_rated, explain))
-            progress(len(lists), len(records))
-        return Lists(lists)
+        asked = list(self._each(records, ranking=True))
+        lists: dict[int, Recommendations] = {}
+        for places in self.ranker.groups(asked):
+            found = self.ranker.rank([asked[place] for place in places], n, include_rated, explain)
+            lists.update(zip(places, found, strict=True))
+            progress(len(lists), len(asked))
+        return Lists(lists[place] for place in range(len(asked)))
 
     def all_users(self) -> list[QueryLike]:
         """A query for each user of the tables, in order of id."""

@@ -15,7 +15,8 @@ LOW = {
     "predict.predictor.NEARLY_ALL": 0.51,
     "predict.predictor.ROWS_AT_ONCE": 2,
     "predict.queries.LARGEST_KEPT": 0,
-    "predict.reasons.ROWS_AT_ONCE": 2,
+    "predict.ranking.CELLS_AT_ONCE": 20,
+    "predict.reasons.TERMS_AT_ONCE": 2,
 }
 
 

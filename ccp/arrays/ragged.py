@@ -65,8 +65,8 @@ class Ragged:
         return len(self.sizes)
 
     def __getitem__(self, index: int) -> Ints:
-        start = self.starts[index % len(self.sizes)]
-        return self.values[start : start + self.sizes[index]]
+        start = self.starts.item(index % len(self.sizes))
+        return self.values[start : start + self.sizes.item(index)]
 
     @property
     def owners(self) -> Ints:
@@ -75,6 +75,9 @@ class Ragged:
 
     def expand(self, index: Ints) -> tuple[Ints, Ints]:
         """The values of the lists that `index` picks: (position in `index`, value)."""
+        if len(index) == 1:
+            values = self[index.item()].copy()
+            return np.zeros(len(values), np.intp), values
         if self.width == 1:
             return np.arange(len(index)), self.values.take(index)
         if self.width:

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ccp.arrays import Ragged, ints
+from ccp.arrays import Ints, Ragged, ints
 from ccp.dataset.dataset import Dataset
 from ccp.dataset.lookup import Catalog
 from ccp.dataset.ratings import Ratings, read_ratings
@@ -71,11 +71,16 @@ class History:
         added = self.added[user].rows.size if user in self.added else 0
         return added + int(self.base.rows_of.sizes[self.base.number.get(user, STRANGER)])
 
-    def of(self, users: list[str], more: Sequence[Rows] = (), *, timed: bool = False) -> Rows:
-        """The rows of these users, numbered as they are listed, followed by `more`."""
+    def in_table(self, users: list[str], *, timed: bool = False) -> tuple[Rows, Ints]:
+        """The table's rows of these users, numbered as they are listed, and their places in it."""
         base = self.base
         user, index = base.rows_of.expand(ints([base.number.get(u, STRANGER) for u in users]))
-        rows = (base.timed if timed else base.rows).take(index)._replace(users=users, user=user)
+        rows = (base.timed if timed else base.rows).take(index)
+        return rows._replace(users=users, user=user), index
+
+    def of(self, users: list[str], more: Sequence[Rows] = (), *, timed: bool = False) -> Rows:
+        """The rows of these users, numbered as they are listed, followed by `more`."""
+        rows, _ = self.in_table(users, timed=timed)
         added = (
             [(n, self.added[u].rows) for n, u in enumerate(users) if u in self.added]
             if self.added

@@ -140,10 +140,10 @@ class Rows(NamedTuple):
             None if self.times_chosen is None else self.times_chosen[index],
         )
 
-    def for_each(self, items: Entities, item: Ints | None = None) -> Rows:
+    def for_each(self, items: Entities) -> Rows:
         """The first row's user and context, with each of these items."""
-        item = np.arange(len(items)) if item is None else item
-        return self.take(np.zeros(len(item), np.intp))._replace(items=items, item=item)
+        first = self.take(np.zeros(len(items), np.intp))
+        return first._replace(items=items, item=np.arange(len(items)))
 
     def rated(self) -> Rows:
         unrated = np.isnan(self.rating)

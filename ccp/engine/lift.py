@@ -20,18 +20,21 @@ from ccp.dataset.schema import Schema
 from ccp.engine.book import RuleBook
 from ccp.engine.index import SetIndex, ValueSet
 from ccp.engine.past import Carryover
-from ccp.engine.values import RuleMatrix, Sum
+from ccp.engine.values import RuleMatrix, Terms
 from ccp.rules.statements import Rule
 from ccp.rules.values import fold
 
 
 class Lifted(NamedTuple):
-    """`lift` is the sum of the other three, each by item."""
+    """For some users: `lift` and its part from `repeats` by item, and `weights` by rule."""
 
     lift: Floats
-    of_context: Sum
-    of_history: Sum | None
     repeats: Floats | None
+    weights: Floats
+    values: RuleMatrix
+
+    def terms(self, user: Ints, item: Ints) -> Terms:
+        return self.values.terms(self.weights, user, item)
 
 
 class Lift:
@@ -42,44 +45,56 @@ class Lift:
         sets = [ValueSet(0, fold(n), schema.members(fold(n), m)) for c in on_history for n, m in c]
         self._after, self._needed = SetIndex(sets), ints(map(len, on_history))
         self._rule_of = np.arange(len(rules)).repeat(self._needed)
+        self.needs_history = self._needed > 0
         self._has_several = self._needed.max(initial=0) > 1
         self.uses_history = bool(sets or repeats)
         self._for_strangers = lru_cache(maxsize=32)(self._in_context)
 
-    def of(self, context: Entities, past: Rows, weights: Floats, items: Entities) -> Lifted:
-        """`context` is a single one; `past` are one user's rows, with their `row_weights`."""
-        applies, of_context = self._for_strangers(context, items)
-        lift, of_history, repeats = of_context.totals, None, None
+    def of(self, context: Entities, past: Rows, row_weights: Floats, items: Entities) -> Lifted:
+        """For each of `past.users`, in a single `context`."""
+        users, values = len(past.users), items.remember(self._values)
+        applies, for_all, lift_for_all = self._for_strangers(context, items)
+        weights, squares = np.zeros((users, len(self.rules))), row_weights * row_weights
         if past.size and self._after.size:
-            of_history = of_context.values.sum(*self._after_rules(past, weights, applies))
-            lift = lift + of_history.totals
+            used, found = self._after_rules(past, squares, applies)
+            weights.put(used, found)
+            lift = values.sums(weights, used)
+            lift += lift_for_all
+        else:
+            lift = lift_for_all.repeat(users, 0)
+        weights[:, for_all] = 1
+        repeats = None
         if past.size and self.repeats:
-            own = places_among(past.items, items).take(past.item)
-            squares = total(own, weights**2 * self._carryover.of(past, context), len(items) + 1)
-            squares[own] = self.repeats * np.sqrt(squares.take(own))
-            repeats = squares[:-1]
-            lift = lift + repeats
-        return Lifted(lift, of_context, of_history, repeats)
+            # The extra column takes the past items that are not among these.
+            own = past.user * (len(items) + 1) + places_among(past.items, items).take(past.item)
+            sums = total(own, squares * self._carryover.of(past, context), users * (len(items) + 1))
+            sums[own] = self.repeats * np.sqrt(sums.take(own))
+            repeats = sums.reshape(users, -1)[:, :-1]
+            lift += repeats
+        return Lifted(lift, repeats, weights, values)
 
-    def _after_rules(self, past: Rows, weights: Floats, applies: Flags) -> tuple[Ints, Floats]:
-        """The rules whose conditions a history meets, and their weights."""
+    def _after_rules(self, past: Rows, squares: Floats, applies: Flags) -> tuple[Ints, Floats]:
+        """The cells of users × rules whose conditions a history meets, and their weights."""
         row, condition = past.items.remember(self._conditions_met).expand(past.item)
-        squares = total(condition, (weights * weights).take(row), self._after.size)
-        met = (squares > 0).nonzero()[0]
-        rule, squares = self._rule_of.take(met), squares.take(met)
+        sums = total(past.user.take(row) * self._after.size + condition, squares.take(row), 0)
+        met = (sums > 0).nonzero()[0]
+        user, condition = np.divmod(met, self._after.size)
+        rule, sums = self._rule_of.take(condition), sums.take(met)
+        cell, holds = user * len(self.rules) + rule, applies.take(rule)
         if self._has_several and len(rule):
-            starts = run_starts(rule).nonzero()[0]
+            starts = run_starts(cell).nonzero()[0]
             whole = np.diff(starts, append=len(rule)) == self._needed[rule[starts]]
-            rule, squares = rule[starts][whole], np.minimum.reduceat(squares, starts)[whole]
-        applied = applies.take(rule)
-        return rule[applied], np.sqrt(squares[applied])
+            cell, holds = cell[starts], holds[starts] & whole
+            sums = np.minimum.reduceat(sums, starts)
+        return cell[holds], np.sqrt(sums[holds])
 
-    def _in_context(self, context: Entities, items: Entities) -> tuple[Flags, Sum]:
-        """Whether each rule's context holds, and the lift of a user without history."""
+    def _in_context(self, context: Entities, items: Entities) -> tuple[Flags, Ints, Floats]:
+        """Whether each rule's context holds; the rules that then need no history; their lift."""
         book, only = self._book, np.zeros(1, np.intp)
         applies = book.match(book.pairs(only), context, only) == book.needed
-        rules = (applies & (self._needed == 0)).nonzero()[0]
-        return applies, items.remember(self._values).sum(rules, np.ones(len(rules)))
+        is_for_all = applies & ~self.needs_history
+        for_all = is_for_all.nonzero()[0]
+        return applies, for_all, items.remember(self._values).sums(1.0 * is_for_all[None], for_all)
 
     def _conditions_met(self, items: Entities) -> Ragged:
         count = len(items)

@@ -14,11 +14,21 @@ from ccp.engine.book import RuleBook
 WIDE, LEAST_WIDE = 1 / 16, 256
 
 
-class RuleMatrix:
-    """A rules × items matrix. Most rules name a few items, and are kept sparse.
+class Terms(NamedTuple):
+    """`rule[k]` gives `points[k]` to the item at `position[k]`. Positions are in order."""
 
-    Their entries are cut into pieces of one length (ELLPACK), which are quick to gather. A short
-    piece is filled up with an item past the last.
+    position: Ints
+    rule: Ints
+    points: Floats
+    # What it gives an average item.
+    typical: Floats
+
+
+class RuleMatrix:
+    """A rules × items matrix, held by item and by rule.
+
+    Most rules name a few items. Their entries are cut into pieces of one length (ELLPACK), which
+    are quick to gather. A short piece is filled up with zeros.
     """
 
     def __init__(self, book: RuleBook, items: Entities) -> None:
@@ -26,63 +36,53 @@ class RuleMatrix:
         item, rule, share = book.shares(items, np.arange(count), np.zeros(count, np.intp))
         first = run_starts(item * rules + rule)
         item, rule, value = item[first], rule[first], total(first.cumsum() - 1, share, 0)
-        self.means = total(rule, value, rules) / max(count, 1)
+        self._rules_of, self._values = Ragged(np.bincount(item, minlength=count), rule), value
+        self._means = total(rule, value, rules) / max(count, 1)
+
         is_wide = np.bincount(rule, minlength=rules) > max(WIDE * count, LEAST_WIDE)
-        self._row = np.where(is_wide, is_wide.cumsum() - 1, -1)
-        self._dense, dense = np.zeros((int(is_wide.sum()), count)), is_wide[rule]
-        self._dense[self._row[rule[dense]], item[dense]] = value[dense]
+        self._wide, dense = is_wide.nonzero()[0], is_wide[rule]
+        self._dense = np.zeros((len(self._wide), count))
+        self._dense[self._wide.searchsorted(rule[dense]), item[dense]] = value[dense]
 
         entries = Ragged.grouped(rule[~dense], (~dense).nonzero()[0], rules)
-        length = max(
-            1, min(int(entries.sizes.max(initial=0)), 2 * len(entries.values) // (rules or 1))
+        longest, twice_the_mean = (
+            entries.sizes.max(initial=0),
+            2 * len(entries.values) // (rules or 1),
         )
+        length = max(min(int(longest), twice_the_mean), 1)
         pieces = np.maximum(-(-entries.sizes // length), 1)
         self._pieces = Ragged(pieces, np.arange(pieces.sum()))
-        self._item = np.full((pieces.sum(), length), count)
-        self._value = np.zeros(self._item.shape)
+        self._piece_items = np.zeros((pieces.sum(), length), np.intp)
+        self._piece_values = np.zeros(self._piece_items.shape)
         cell = spans(self._pieces.starts[:-1] * length, entries.sizes)[1]
-        self._item.put(cell, item[entries.values])
-        self._value.put(cell, value[entries.values])
+        self._piece_items.put(cell, item[entries.values])
+        self._piece_values.put(cell, value[entries.values])
 
-    def sum(self, rules: Ints, weights: Floats) -> Sum:
-        """For distinct rules."""
-        term, piece = self._pieces.expand(rules)
-        item, points = self._item.take(piece, 0), self._value.take(piece, 0)
-        points *= weights.take(term)[:, None]
-        totals = total(item.ravel(), points.ravel(), self._dense.shape[1] + 1)[:-1]
-        row = self._row.take(rules)
-        wide = (row >= 0).nonzero()[0]
-        if len(wide):
-            totals += total(row[wide], weights[wide], len(self._dense)) @ self._dense
-        return Sum(totals, rules, weights, self, (term, item, points), wide)
+    def sums(self, weights: Floats, used: Ints) -> Floats:
+        """Users × rules `weights`, times this matrix. `used` are their cells that are not 0."""
+        (users, rules), items = weights.shape, len(self._rules_of)
+        user, rule = np.divmod(used, rules)
+        term, piece = self._pieces.expand(rule)
+        cell, points = self._piece_items.take(piece, 0), self._piece_values.take(piece, 0)
+        points *= weights.take(used.take(term))[:, None]
+        if users > 1:
+            cell += items * user.take(term)[:, None]
+        sums = total(cell.ravel(), points.ravel(), users * items).reshape(users, items)
+        if np.count_nonzero(of_wide := weights.take(self._wide, 1)):
+            sums += of_wide @ self._dense
+        return sums
 
-    def of_wide(self, rules: Ints, items: Ints) -> Floats:
-        return self._dense.take(items, 1).take(self._row.take(rules), 0).T
+    def terms(self, weights: Floats, user: Ints, item: Ints) -> Terms:
+        """What makes up the sums of these users and items."""
+        sizes = self.sizes(item)
+        position, entry = spans(self._rules_of.starts.take(item), sizes)
+        rule = self._rules_of.values.take(entry)
+        weight = weights.take((user * weights.shape[1]).repeat(sizes) + rule)
+        used = (weight > 0).nonzero()[0]
+        rule, weight = rule.take(used), weight.take(used)
+        points = weight * self._values.take(entry.take(used))
+        return Terms(position.take(used), rule, points, weight * self._means.take(rule))
 
-
-class Sum(NamedTuple):
-    """Σ weight × value, for each item. It keeps its terms, to say what an item got from each."""
-
-    totals: Floats
-    rules: Ints
-    weights: Floats
-    values: RuleMatrix
-    pieces: tuple[Ints, Ints, Floats]
-    wide: Ints
-
-    def terms(self, items: Ints) -> Floats:
-        """These distinct items × `rules`, in points."""
-        term, item, points = self.pieces
-        terms = np.zeros((len(items), len(self.rules)))
-        if len(self.wide) < len(self.rules):
-            place = np.zeros(len(self.totals) + 1, np.min_scalar_type(len(items)))
-            place[items] = np.arange(1, len(items) + 1)
-            some = ((row := place.take(item.ravel())) > 0).nonzero()[0]
-            terms[row.take(some) - 1, term.take(some // item.shape[1])] = points.take(some)
-        if len(wide := self.wide):
-            terms[:, wide] = self.values.of_wide(self.rules[wide], items) * self.weights[wide]
-        return terms
-
-    def typical(self) -> Floats:
-        """What each of `rules` gives an average item."""
-        return self.weights * self.values.means.take(self.rules)
+    def sizes(self, item: Ints) -> Ints:
+        """How many rules hold each of these items."""
+        return self._rules_of.sizes.take(item)

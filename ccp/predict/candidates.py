@@ -52,6 +52,7 @@ class Candidates:
         self.column = lru_cache(maxsize=64)(
             lambda name, is_quantity: items if name == ITEM else read(name, is_quantity)
         )
+        self.places = np.arange(len(items))
         self.held = lru_cache(maxsize=256)(self._held)
 
     @classmethod

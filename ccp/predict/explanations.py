@@ -132,7 +132,7 @@ def explain(
         else [Contribution("mean", BASES[found.mean_basis], _tidy(found.mean))]
     )
     parts += [
-        Contribution("rule", rule_label(use.rule, item, dataset.titles), use.value, use.rule.line)
+        of_rule(use.rule, use.value, item, dataset)
         for use in applied
         if use.value and method.adds_points
     ]
@@ -171,6 +171,12 @@ def taste_label(taste: Taste, dataset: Dataset) -> str:
         dataset.titles.get(str(taste.value), taste.value) if taste.column == ITEM else taste.value
     )
     return f"{quoted(dataset.schema.spelling(taste.column))}={member_text(value)}"
+
+
+def of_rule(
+    rule: Rule, points: float, item: dict[str, list[str]], dataset: Dataset
+) -> Contribution:
+    return Contribution("rule", rule_label(rule, item, dataset.titles), points, rule.line)
 
 
 def rule_label(rule: Rule, item: dict[str, list[str]], titles: Mapping[str, str]) -> str:

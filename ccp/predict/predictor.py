@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from ccp.arrays import Ints, batches, ints, numbered
+from ccp.arrays import Floats, Ints, batches, ints, numbered
 from ccp.dataset.history import History
 from ccp.dataset.rows import STRANGER, UNDATED, Entities, Fact, Facts, Rows
 from ccp.engine.estimates import Estimates
@@ -35,6 +35,11 @@ class Batch(NamedTuple):
 
     def take(self, index: Ints) -> Batch:
         return Batch(self.rows.take(index), self.fit, self.user[index])
+
+    def over_items(self, row: int) -> tuple[Floats, Floats]:
+        """`unclipped` and `score` of every item, for the user and the context of one row."""
+        one = slice(row, row + 1)
+        return self.fit.over_items(self.rows.take(one), self.user[one], self.rows.items)
 
 
 class Predictor:

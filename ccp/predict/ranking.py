@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from copy import copy
 from functools import cached_property
 from itertools import islice
@@ -10,27 +11,27 @@ from numbers import Integral
 
 import numpy as np
 
-from ccp.arrays import Flags, Floats, Ints
-from ccp.dataset.rows import STRANGER, Rows, item_ids, places_among
+from ccp.arrays import Floats, Ints
+from ccp.dataset.rows import Rows, places_among
 from ccp.engine.lift import Lift
 from ccp.engine.past import row_weights
 from ccp.engine.scorer import Scorer
-from ccp.errors import QueryError, counted, option
-from ccp.predict import explanations
+from ccp.errors import QueryError
 from ccp.predict.candidates import Candidates, Columns, once_each
-from ccp.predict.constraints import Constraints, InForce, label
+from ccp.predict.constraints import Constraints, label
 from ccp.predict.doubts import misreadings, misspellings
-from ccp.predict.lists import Recommendation, Recommendations
+from ccp.predict.entries import Entries
+from ccp.predict.lists import Recommendations
 from ccp.predict.notes import Notes
-from ccp.predict.predictions import DIGITS, About, Prediction, Predictions
-from ccp.predict.predictor import Batch, Predictor
+from ccp.predict.predictor import Predictor
 from ccp.predict.queries import Query
-from ccp.predict.reasons import Reasons
+from ccp.predict.selection import Allowed, eligible_among, pick
 from ccp.rules.ruleset import RuleSet
 from ccp.rules.statements import Constraint
 
 MOST_DOUBTS = 5
-_ONLY_USER = np.zeros(1, np.intp)
+# Lists are worked out together, up to so many lists, and so many items and rules over all of them.
+MOST_AT_ONCE, CELLS_AT_ONCE = 64, 1 << 18
 
 
 class Ranker:
@@ -60,11 +61,9 @@ class Ranker:
         return Lift([], 0.0, schema)
 
     @cached_property
-    def _reasons(self) -> Reasons:
+    def _entries(self) -> Entries:
         predictor = self._predictor
-        return Reasons(
-            predictor.dataset, predictor.method.scorer, self._lift, predictor.is_discreet
-        )
+        return Entries(predictor.dataset, predictor.method, self._lift, predictor.is_discreet)
 
     @cached_property
     def _notes(self) -> Notes:
@@ -76,16 +75,15 @@ class Ranker:
     def _table_weights(self) -> Floats:
         return row_weights(self._predictor.history.base.timed, self._predictor.schema.settings)
 
-    def _past(self, user: str, brought: Sequence[Rows]) -> tuple[Rows, Floats]:
-        """One user's rows and, if a rule needs them, their weights."""
+    def _past(self, users: list[str], brought: Sequence[Rows]) -> tuple[Rows, Floats]:
+        """These users' rows and, if a rule needs them, their weights."""
         predictor, history = self._predictor, self._predictor.history
-        if brought or user in history.added or predictor.is_one_off:
-            past = history.of([user], brought, timed=self._lift.uses_history)
+        if brought or users[0] in history.added or predictor.is_one_off:
+            past = history.of(users, brought, timed=self._lift.uses_history)
             if self._lift.uses_history:
                 return past, row_weights(past, predictor.schema.settings)
         else:
-            index = history.base.rows_of[history.base.number.get(user, STRANGER)]
-            past = history.base.rows.take(index)
+            past, index = history.in_table(users)
             if self._lift.uses_history:
                 return past, self._table_weights[index]
         return past, np.zeros(0)
@@ -105,85 +103,58 @@ class Ranker:
         )
         return next((label(c.constraint) for c in in_force if c.removes and c.items[0]), None)
 
+    def groups(self, queries: Sequence[Query]) -> Iterator[list[int]]:
+        """The places of queries that differ only in their user and constraints, a few at a time."""
+        added = self._predictor.history.added
+        alike: defaultdict[object, list[int]] = defaultdict(list)
+        for place, query in enumerate(queries):
+            stands_alone = query.items is not None or query.history or query.user in added
+            alike[place if stands_alone else query.context].append(place)
+        for places in alike.values():
+            cells = len(self.catalogue) + len(self._lift.rules) if len(places) > 1 else 0
+            size = min(1 + CELLS_AT_ONCE // (cells + 1), MOST_AT_ONCE)
+            yield from (places[start : start + size] for start in range(0, len(places), size))
+
     def rank(
-        self, query: Query, n: int, include_rated: bool | None, explain: bool
-    ) -> Recommendations:
-        """What `first` names, then by total, then by rule score, then by id."""
+        self, queries: Sequence[Query], n: int, include_rated: bool | None, explain: bool
+    ) -> list[Recommendations]:
+        """For a single query, or one of the `groups`."""
         if not isinstance(n, Integral) or n < 0:
             raise QueryError("n: expected a number of items, 0 or more")
-        predictor, candidates = self._predictor, self._candidates(query)
-        items, brought = candidates.items, predictor.brought([query], _ONLY_USER)
-        past, weights = self._past(query.user, brought)
+        predictor, candidates = self._predictor, self._candidates(queries[0])
+        items, users = candidates.items, [query.user for query in queries]
+        user, first = np.arange(len(queries)), np.zeros(len(queries), np.intp)
+        brought = predictor.brought(queries, user)
+        past, weights = self._past(users, brought)
+        if include_rated is None:
+            include_rated = bool(self._lift.repeats)
+        seen = None if include_rated else places_among(past.items, items).take(past.item)
+        allowed = [
+            self._allowed(query, candidates, None if seen is None else seen[past.user == at], n)
+            for at, query in enumerate(queries)
+        ]
+        if not (n and any(len(own.items) for own in allowed)):
+            return [Recommendations([], own.notes, own.user) for own in allowed]
+
+        context = predictor.entity(queries[0].context)
+        rows = Rows(users, context, items, user, first, first, np.zeros(len(user)))
+        situations = predictor.of_rows(rows, brought)
+        lifted = self._lift.of(context, past, weights, items)
+        picks = [
+            pick(own, *situations.over_items(at), lifted.lift[at], n, predictor.method.adds_points)
+            for at, own in enumerate(allowed)
+        ]
+        return self._entries.lists(picks, candidates, situations, lifted, explain)
+
+    def _allowed(self, query: Query, candidates: Candidates, seen: Ints | None, n: int) -> Allowed:
         in_force, notes = self._constraints.in_force(query, candidates)
         notes = list(dict.fromkeys([*query.notes, *self._notes.on_values(query.context), *notes]))
         if query.constraints:
             known = self.catalogue if len(self.catalogue) else candidates
             doubts = (found for c in query.constraints for found in _doubts(c, known))
             notes += islice(doubts, MOST_DOUBTS)
-        if include_rated is None:
-            include_rated = bool(self._lift.repeats)
-        eligible = _eligible(candidates, in_force, None if include_rated else past, n, notes)
-        if not (n and len(eligible)):
-            return Recommendations([], notes, query.given_user)
-
-        context = predictor.entity(query.context)
-        situation = Rows(
-            [query.user], context, items, _ONLY_USER, _ONLY_USER, _ONLY_USER, np.zeros(1)
-        )
-        _, fit, user = predictor.of_rows(situation, brought)
-        unclipped, score = fit.over_items(situation, user, items)
-        lifted = self._lift.of(context, past, weights, items)
-        totals = unclipped + lifted.lift
-        best, leaders = _top(eligible, totals, score, [c for c in in_force if not c.removes], n)
-
-        batch = Batch(situation.for_each(items, best), fit, user.repeat(len(best)))
-        # Under the paper's method, rules order a list rather than add to a rating.
-        rated = unclipped if predictor.method.adds_points else score
-        rating_gaps = rated[best] - rated.sum() / len(items)
-        gaps = rating_gaps + lifted.lift[best] - lifted.lift.sum() / len(items)
-        reasons = self._reasons.of(batch, lifted, gaps, rating_gaps)
-        reasons[: len(leaders)] = [label(leader.constraint) for leader in leaders]
-        places, ids = best.tolist(), items.remember(item_ids)
-        given = [candidates.given[item] for item in places]
-        titles = [predictor.dataset.titles.get(ids[item]) for item in places]
-        predictions: Iterable[Prediction | None] = [None] * len(best)
-        if predictor.method.has_ratings:
-            predictions = Predictions(
-                batch.estimate(),
-                predictor.schema.settings,
-                lambda row: About(query.given_user, given[row], notes, titles[row]),
-            )
-        figures = np.array([score[best], lifted.lift[best], totals[best]]).round(DIGITS) + 0.0
-        entries = [
-            Recommendation(item, p and p.rating, own_score, reason, p, title, lift, total, notes)
-            for item, p, reason, title, own_score, lift, total in zip(
-                given, predictions, reasons, titles, *figures.tolist(), strict=True
-            )
-        ]
-        if explain:
-            entries = [
-                entry._replace(contributions=self._rating_parts(batch, row, entry) + lifts)
-                for row, (entry, lifts) in enumerate(
-                    zip(entries, self._reasons.lifts(batch, lifted), strict=True)
-                )
-            ]
-        return Recommendations(entries, notes, query.given_user)
-
-    def _rating_parts(
-        self, batch: Batch, row: int, entry: Recommendation
-    ) -> list[explanations.Contribution]:
-        method, dataset = self._predictor.method, self._predictor.dataset
-        if not entry.prediction:
-            rows = batch.rows.take(slice(row, row + 1))
-            item = rows.items.known(int(rows.item[0]))
-            return [
-                explanations.Contribution(
-                    "rule", explanations.rule_label(rule, item, dataset.titles), points, rule.line
-                )
-                for _, rule, points in method.scorer.effective(rows)
-            ]
-        parts = explanations.explain(batch, row, entry.prediction, method, dataset).contributions
-        return [part for part in explanations.summed_up(parts) if part.kind != "clipping"]
+        eligible = eligible_among(candidates, in_force, seen, n, notes)
+        return Allowed(query.given_user, eligible, [c for c in in_force if not c.removes], notes)
 
     def _candidates(self, query: Query) -> Candidates:
         if query.items is not None:
@@ -199,53 +170,3 @@ def _doubts(constraint: Constraint, catalogue: Candidates) -> Iterator[str]:
     for selector in constraint.selectors if len(catalogue) else ():
         yield from misreadings(selector, catalogue)
         yield from misspellings(selector, catalogue)
-
-
-def _eligible(
-    candidates: Candidates, in_force: Sequence[InForce], seen: Rows | None, n: int, notes: list[str]
-) -> Ints:
-    """The items that are left. If they are fewer than `n`, a note says what took the others."""
-    unseen = np.ones(len(candidates) + 1, bool)
-    if seen:
-        unseen[places_among(seen.items, candidates.items)[seen.item]] = False
-    left: Flags = unseen[:-1]
-    removals = [c for c in in_force if c.removes]
-    for removal in removals:
-        left = left & ~removal.items
-    eligible = left.nonzero()[0]
-    if len(eligible) < min(n, len(candidates)):
-        causes = [
-            f"{label(c.constraint)} removes {c.items.sum():,}" for c in removals if c.items.any()
-        ]
-        if causes or not len(eligible):
-            if known := int((~unseen[:-1]).sum()):
-                causes.append(f"the history has {known:,} ({option('include-rated')} adds those)")
-            notes.append(
-                f"{len(eligible):,} of {counted(len(candidates), 'item')} left: {'; '.join(causes)}"
-            )
-    return eligible
-
-
-def _top(
-    eligible: Ints, totals: Floats, score: Floats, firsts: Sequence[InForce], n: int
-) -> tuple[Ints, list[InForce]]:
-    """The best `n`, and for each of those at the top that a line puts first, that line."""
-    if not firsts:
-        return _best(eligible, totals, score, n), []
-    chosen: list[Ints] = []
-    leaders: list[InForce] = []
-    for first in firsts:
-        leads = first.items[eligible]
-        chosen.append(_best(eligible[leads], totals, score, n - len(leaders)))
-        leaders += [first] * len(chosen[-1])
-        eligible = eligible[~leads]
-    return np.concatenate([*chosen, _best(eligible, totals, score, n - len(leaders))]), leaders
-
-
-def _best(items: Ints, totals: Floats, score: Floats, n: int) -> Ints:
-    total = totals.take(items)
-    if 0 < n < len(items):
-        # Sums that differ by less than rounding are ties.
-        contenders = (total >= np.partition(total, -n)[-n] - 10.0**-DIGITS).nonzero()[0]
-        items, total = items[contenders], total[contenders]
-    return items[np.lexsort((-score[items].round(DIGITS), -total.round(DIGITS)))[:n]]

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from ccp.arrays import Floats, Ints
+from ccp.arrays import Floats, Ints, batches, run_starts, total
 from ccp.dataset.dataset import Dataset
 from ccp.dataset.schema import CONTEXT
 from ccp.engine.estimates import Taste
@@ -22,7 +22,7 @@ from ccp.rules.values import ITEM, fold
 
 # A smaller taste is no reason worth giving, in shares of the scale.
 LEAST_REASON = 0.005
-ROWS_AT_ONCE = 256
+TERMS_AT_ONCE = 1 << 16
 NO_REASON = "no rule sets it apart"
 REPEATS, AFTER_ANY = "chosen before", "after earlier choices"
 
@@ -48,11 +48,11 @@ class Reasons:
 
         `gaps` are from an average item, and `rating_gaps` are the rating's part of them.
         """
-        sides = np.where(gaps >= 0, 1.0, -1.0)
+        sides, rows = np.where(gaps >= 0, 1.0, -1.0), batch.rows
         causes = [
             cause
-            for some in _blocks(len(sides))
-            for cause in self._of_ranking(batch.rows.item[some], lifted, sides[some])
+            for some in _blocks(lifted.values.sizes(rows.item))
+            for cause in self._of_ranking(rows.user[some], rows.item[some], lifted, sides[some])
         ]
         # The rating's causes are slower to find, and seldom needed where the ranking has one.
         needed = zip(causes, sides.tolist(), np.abs(rating_gaps).tolist(), strict=True)
@@ -69,28 +69,22 @@ class Reasons:
             for row, cause in enumerate(causes)
         ]
 
-    def lifts(self, batch: Batch, lifted: Lifted) -> Iterator[list[Contribution]]:
-        """For each row, all that adds up to its lift, largest first."""
-        for row, item in enumerate(batch.rows.item.tolist()):
-            parts = []
-            for found in filter(None, (lifted.of_context, lifted.of_history)):
-                terms = found.terms(np.array([item]))[0]
-                if self._is_discreet and found is lifted.of_history:
-                    parts.append(Contribution("ranking", AFTER_ANY, float(terms.sum())))
-                    continue
-                for term in terms.nonzero()[0].tolist():
-                    rule, points = self._lift.rules[found.rules[term]], float(terms[term])
-                    label = self._label(rule, points, batch, row)
-                    parts.append(Contribution("ranking", label, points, rule.line))
-            if lifted.repeats is not None:
-                parts.append(
-                    Contribution(
-                        "ranking" if self._is_discreet else "repeats",
-                        self._repeats,
-                        float(lifted.repeats[item]),
-                    )
-                )
-            yield sorted((p for p in parts if p.amount), key=lambda part: -abs(part.amount))
+    def lifts(self, batch: Batch, row: int, lifted: Lifted) -> list[Contribution]:
+        """All that adds up to a row's lift, largest first."""
+        user, item = batch.rows.user[row : row + 1], batch.rows.item[row : row + 1]
+        terms, parts, hidden = lifted.terms(user, item), [], 0.0
+        for number, points in zip(terms.rule.tolist(), terms.points.tolist(), strict=True):
+            rule = self._lift.rules[number]
+            if self._is_discreet and self._lift.needs_history[number]:
+                hidden += points
+            else:
+                label = self._label(rule, points, batch, row)
+                parts.append(Contribution("ranking", label, points, rule.line))
+        parts.append(Contribution("ranking", AFTER_ANY, hidden))
+        if lifted.repeats is not None:
+            kind = "ranking" if self._is_discreet else "repeats"
+            parts.append(Contribution(kind, self._repeats, lifted.repeats[user, item].item()))
+        return sorted((p for p in parts if p.amount), key=lambda part: -abs(part.amount))
 
     def _of_ratings(self, batch: Batch) -> Iterator[tuple[int, Cause]]:
         rows, scorer = batch.rows, self._scorer
@@ -106,34 +100,30 @@ class Reasons:
                 if abs(taste.effect) >= least and taste.kind not in ("", CONTEXT):
                     yield row, Cause(taste.effect, taste.effect, taste)
 
-    def _of_ranking(self, items: Ints, lifted: Lifted, sides: Floats) -> list[Cause | None]:
-        rows, rules = np.arange(len(items)), self._lift.rules
-        # For each kind of cause and each item: the gap, the points, and the rule's number or -1.
-        kinds: list[tuple[Floats, Floats, Ints]] = []
+    def _of_ranking(
+        self, user: Ints, item: Ints, lifted: Lifted, sides: Floats
+    ) -> list[Cause | None]:
+        row, rule, points, typical = lifted.terms(user, item)
+        # A rule that gives an item less than it usually gives is no reason, though it lifts it.
+        own_gap = points - typical
+        own_gap *= own_gap * points > 0
+        # A long history speaks through many small links: they count together.
+        is_link = self._lift.needs_history.take(rule)
+        gap = np.where(is_link, total(row, own_gap * is_link, len(item)).take(row), own_gap)
+        side = -sides.take(row)
+        order = np.lexsort((own_gap * side, gap * side, row))
+        best = order[run_starts(row)]
+        causes: list[Cause | None] = [None] * len(item)
+        found = (part.take(best).tolist() for part in (row, gap, points, rule))
+        for at, its_gap, its_points, number in zip(*found, strict=True):
+            if its_gap:
+                causes[at] = Cause(its_gap, its_points, self._lift.rules[number])
         if lifted.repeats is not None:
-            points = lifted.repeats.take(items)
-            kinds.append((points, points, np.full(len(items), -1)))
-        for found in (lifted.of_context, lifted.of_history):
-            if found and len(found.rules):
-                terms = found.terms(items)
-                gaps = terms - found.typical()
-                # A rule that misses an item is no reason, though it lifts the others.
-                gaps *= gaps * terms > 0
-                best = (gaps * sides[:, None]).argmax(1)
-                points = terms[rows, best]
-                # A long history speaks through many small links: they count together.
-                gap = (
-                    gaps.sum(1) * (points != 0) if found is lifted.of_history else gaps[rows, best]
-                )
-                kinds.append((gap, points, found.rules.take(best)))
-        if not kinds:
-            return [None] * len(items)
-        table = np.array(kinds)
-        chosen = table[(table[:, 0] * sides).argmax(0), :, rows].tolist()
-        return [
-            Cause(gap, points, rules[int(rule)] if rule >= 0 else None) if gap else None
-            for gap, points, rule in chosen
-        ]
+            for at, repeat in enumerate(lifted.repeats[user, item].tolist()):
+                cause = causes[at]
+                if repeat and not (cause and (cause.gap - repeat) * sides[at] > 0):
+                    causes[at] = Cause(repeat, repeat, None)
+        return causes
 
     def _said(self, cause: Cause, batch: Batch, row: int) -> str:
         _, points, what = cause
@@ -142,8 +132,9 @@ class Reasons:
         if isinstance(what, Taste):
             return f"{points:+.2f} {self._taste_label(what)}"
         label = self._label(what, points, batch, row)
-        line = f" (line {what.line})" if what.line and label is not AFTER_ANY else ""
-        return f"{points:+.2f} {label}{line}"
+        if label is AFTER_ANY or not (line := what.origin.line):
+            return f"{points:+.2f} {label}"
+        return f"{points:+.2f} {label} (line {line})"
 
     def _taste_label(self, taste: Taste) -> str:
         if taste.theme:
@@ -172,8 +163,8 @@ class Reasons:
         return label
 
 
-def _blocks(rows: int) -> Iterator[slice]:
-    return (slice(start, start + ROWS_AT_ONCE) for start in range(0, rows, ROWS_AT_ONCE))
+def _blocks(terms: Ints) -> Iterable[slice]:
+    return batches(terms, TERMS_AT_ONCE) if terms.sum() > TERMS_AT_ONCE else [slice(None)]
 
 
 def _by_name(rule: Rule, points: float) -> str:

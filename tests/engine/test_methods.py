@@ -23,6 +23,9 @@ from ccp.engine.methods import METHODS
 
 pytestmark = pytest.mark.parametrize("method", METHODS)
 some = settings(max_examples=25)
+LINKS = ccp.parse(
+    "[ranking]\nafter∈<1,2> | item=2 ≻ others by 0.37\nafter∈<3,4> | item=3 ≻ item=1 by 0.71"
+).ranking
 statements = st.lists(rules | ranking_rules, max_size=6)
 
 
@@ -81,6 +84,33 @@ def test_a_grown_model_is_a_new_one(method, lines, parts, catalogue, query, larg
             grown = grown.with_ratings(rows)
         fresh = model_of(method, lines, [row for rows in parts for row in rows], catalogue)
         assert_same(grown.recommend(query), fresh.recommend(query))
+
+
+@some
+@given(
+    st.lists(rules | ranking_rules | constraints, max_size=6),
+    histories,
+    catalogues,
+    st.lists(list_queries, min_size=1, max_size=2),
+    st.booleans(),
+    st.booleans(),
+)
+def test_lists_ranked_together_are_those_ranked_alone(
+    method, lines, history, catalogue, asked, one_off, include_rated
+):
+    model = model_of(method, [*lines, *LINKS], history, catalogue, one_off=one_off)
+    users = [*(query["user"] for query in model.all_users()), "stranger"]
+    queries = [{"user": u, "context": query["context"]} for u in users * 2 for query in asked]
+    queries += [*asked, queries[0] | {"never": {"item": catalogue[0]["item"]}}]
+    options = {"n": 3, "include_rated": include_rated, "explain": True}
+    together = model.recommend_many(queries, **options).lists
+    for query, found in zip(queries, together, strict=True):
+        alone = model.recommend(query, **options)
+        assert_same(found, alone)
+        assert (found.user, found.notes) == (alone.user, alone.notes)
+        assert [(e.item, e.reason) for e in found] == [(e.item, e.reason) for e in alone]
+        for entry in found:
+            assert sum(part.amount for part in entry.contributions) == approx(entry.total, abs=1e-6)
 
 
 def holds(selector, values, context):
