@@ -50,8 +50,8 @@ def _exact_points(value: Decimal | float | str) -> Decimal | None:
 
 def _sides(sides: Iterable[object]) -> tuple[Side, ...]:
     given: tuple[Any, ...] = tuple(sides)
-    if set(map(type, given)) == {tuple} and are_simple([*chain.from_iterable(given)]):
-        return given
+    if set(map(type, given)) <= {tuple, list} and are_simple([*chain.from_iterable(given)]):
+        return tuple(map(tuple, given))
     return tuple([side if isinstance(side, AllOf) else as_members(side) for side in given])
 
 

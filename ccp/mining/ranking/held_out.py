@@ -8,13 +8,23 @@ from functools import cache
 import numpy as np
 from scipy import sparse
 
-from ccp.arrays import Flags, Floats, Ints, combine, renumber, representatives, total
+from ccp.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    batches,
+    combine,
+    in_parallel,
+    renumber,
+    representatives,
+    total,
+)
 from ccp.engine.past import places_from_latest, row_weights
 from ccp.mining.dimensions import Dimension
 from ccp.mining.ranking.blend import Blend
 from ccp.mining.ranking.choices import Choices
 from ccp.mining.ranking.lifts import LogRatio
-from ccp.mining.ranking.matrices import Matrix
+from ccp.mining.ranking.matrices import NEIGHBOURS, PAIRS_AT_ONCE, Matrix
 from ccp.rules.settings import Settings
 
 MOST_USERS, MOST_HELD, HELD_EACH, LONGEST_PAST = 1500, 15_000, 5, 200
@@ -95,9 +105,16 @@ class Queries:
         pairs = self.pair_query.astype(np.int32), self.pair_item.astype(np.int32)
         return sparse.csr_array((self.weights(Blend().recency), pairs), self._shape)
 
-    def evidence_for(self, links: Matrix) -> float:
+    def linked(self, links: Matrix) -> Floats:
+        """Queries × competing items: what these links give them."""
+        history, to_items = self.history(), links[:, self.items]
+        parts = batches(np.diff(history.indptr) * NEIGHBOURS, PAIRS_AT_ONCE)
+        found = in_parallel(lambda some: (history[some] @ to_items).toarray(), parts)
+        return np.vstack(found) if found else np.zeros(self.chosen.shape, np.float32)
+
+    def evidence_for(self, linked: Floats) -> float:
         """How much more links give a query's wanted items than they usually get, as a z-score."""
-        scores = (self.history() @ links[:, self.items]).toarray() * ~self.chosen
+        scores = linked * ~self.chosen
         query, item = (self.wanted & ~self.chosen).nonzero()
         usual = scores.sum(1)[query] * scores.sum(0)[item] / max(scores.sum(), 1e-9)
         usual *= len(self) / (~self.chosen).sum(0)[item]

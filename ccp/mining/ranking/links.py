@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ccp.arrays import Flags, Floats, Ints, batches
+from ccp.arrays import Flags, Floats, Ints, batches, in_parallel
 from ccp.mining.ranking.blend import Blend
 from ccp.mining.ranking.choices import Choices
 from ccp.mining.ranking.following import NEXT, SOON, following
@@ -60,13 +60,12 @@ class Links(NamedTuple):
         return np.asarray(np.exp(power * (typical - logarithm)), np.float32)
 
     def blended(self, blend: Blend) -> Matrix:
-        mixed = sum(
+        mixed: Matrix = sum(
             share * kind for share, kind in zip(self.shares(blend), self.kinds, strict=True)
         )
-        sources, targets = (
-            sparse.diags_array(self.rareness(p)) for p in (blend.rarity, blend.novelty)
-        )
-        return (sources @ mixed @ targets).tocsr()
+        mixed.data *= self.rareness(blend.rarity).repeat(np.diff(mixed.indptr))
+        mixed.data *= self.rareness(blend.novelty).take(mixed.indices)
+        return mixed
 
     def beyond_chance(self, choices: Choices) -> Links:
         return self._replace(kinds=[_beyond_chance(kind, choices) for kind in self.kinds])
@@ -87,8 +86,11 @@ def _beyond_chance(links: Matrix, choices: Choices) -> Matrix:
     links = links.tocoo()
     source, target = links.coords
     shared = np.zeros(links.nnz)
-    for block in batches(users[source] + users[target], PAIRS_AT_ONCE):
+
+    def count_shared(block: slice) -> None:
         shared[block] = (chosen[source[block]] * chosen[target[block]]).sum(1)
+
+    in_parallel(count_shared, batches(users[source] + users[target], PAIRS_AT_ONCE))
     expected = users[source] * users[target] * ((sizes @ sizes) / len(user) ** 2) + 1e-9
     # Chernoff's bound on a Poisson tail, against Bonferroni's level.
     surprise = shared * np.log(np.maximum(shared / expected, 1)) - np.maximum(shared - expected, 0)

@@ -17,10 +17,13 @@ PAIRS_AT_ONCE = 1_000_000
 NEIGHBOURS = 60
 # Added to an item's count wherever that divides, so that rare items do not stand out by chance.
 DAMPING = 10.0
+# From so many times the entries that it keeps, a row is worth a call of its own.
+LONG_ROW = 4
 
 
 def strongest(matrix: Matrix, most: int) -> Matrix:
     """The `most` largest positive entries of each row, largest first."""
+    matrix = _contenders(matrix, most)
     sizes = np.diff(matrix.indptr)
     # One sort of numbers that pack the row, the value's leading bits and the place in the matrix.
     place_bits = int(matrix.nnz).bit_length()
@@ -38,6 +41,17 @@ def strongest(matrix: Matrix, most: int) -> Matrix:
     best = sparse.csr_array((matrix.data[entry], matrix.indices[entry], starts), matrix.shape)
     best.eliminate_zeros()
     return best
+
+
+def _contenders(matrix: Matrix, most: int) -> Matrix:
+    """Long rows cut to their `most` largest entries and any ties, which needs no sorting."""
+    sizes, starts = np.diff(matrix.indptr), matrix.indptr.tolist()
+    least = np.zeros(len(sizes), matrix.dtype)
+    for row in (sizes > LONG_ROW * most).nonzero()[0].tolist() if most else ():
+        least[row] = np.partition(matrix.data[starts[row] : starts[row + 1]], -most)[-most]
+    kept = (matrix.data >= least.repeat(sizes)).nonzero()[0]
+    ends = kept.searchsorted(matrix.indptr).astype(matrix.indptr.dtype)
+    return sparse.csr_array((matrix.data.take(kept), matrix.indices.take(kept), ends), matrix.shape)
 
 
 def without_diagonal(rows: Matrix, block: slice) -> Matrix:

@@ -77,14 +77,17 @@ def mine_ranking(
 
     progress("Finding what follows what")
     links = Links.of(train) if max_links else Links.none(choices.items)
-    are_clear = len(queries) > 0 and queries.evidence_for(links.blended(Blend())) > CLEAR
-    links = links if are_clear else links.beyond_chance(train)
+    linked = queries.linked(links.blended(Blend()))
+    are_clear = len(queries) > 0 and queries.evidence_for(linked) > CLEAR
+    if not are_clear:
+        links = links.beyond_chance(train)
+        linked = queries.linked(links.blended(Blend()))
 
     progress("Weighing them on held-out rows")
     fixed = {} if declared.recency is None else {"recency": declared.recency}
     blend, spread = Blend(**fixed), 0.0
     if len(queries):
-        trial = Trial(queries, Popularity(train), links, of_context, of_history, shares)
+        trial = Trial(queries, Popularity(train), links, linked, of_context, of_history, shares)
         blend = best_blend(trial.gains, fixed)
         spread = trial.spread(blend)
     if max_links and held.mean() > NEGLIGIBLE_SHARE:

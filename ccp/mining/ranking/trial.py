@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 from scipy import sparse
 
-from ccp.arrays import Floats, total
+from ccp.arrays import Floats, in_parallel, total
 from ccp.mining.dimensions import Dimension
 from ccp.mining.ranking.blend import Blend
 from ccp.mining.ranking.held_out import Queries
@@ -30,16 +30,16 @@ class Trial:
         queries: Queries,
         popularity: Popularity,
         links: Links,
+        linked: Floats,
         lifts: Sequence[LogRatio],
         loyalties: Sequence[LogRatio],
         carryovers: Mapping[Dimension, float] | None,
     ) -> None:
-        """Without `carryovers`, people do not come back to an item."""
+        """`linked` is what the links give by default. Without `carryovers`, nobody comes back."""
         self._queries, self._links, items = queries, links, queries.items
         history, usual = queries.history(), Blend()
         in_context, loyal = queries.lifts(lifts), queries.lifts(loyalties)
-        rough = (history @ links.blended(usual)[:, items]).toarray()
-        rough += usual.popularity * popularity.at(usual.decay)[items].astype(np.float32)
+        rough = linked + usual.popularity * popularity.at(usual.decay)[items].astype(np.float32)
         rough += usual.popularity * in_context + usual.loyalty * loyal
         if carryovers is None:
             rough[queries.chosen] = -np.inf
@@ -59,25 +59,24 @@ class Trial:
         # Each cell of the shortlists is a weighted sum over the pairs of its query's past.
         self._cell = np.full(rough.shape, -1, np.int32)
         self._cell[cells] = np.arange(shortlist.size).reshape(shortlist.shape)
-        self._through_links = [self._cells_by_pair(kind) for kind in links.kinds]
         self._has_repeats = carryovers is not None
-        identity = sparse.eye_array(history.shape[1], dtype=np.float32, format="csr")
-        self._through_repeats = self._cells_by_pair(identity)
+        self._through_links = in_parallel(self._cells_by_pair, links.kinds, len(queries.pair_item))
+        if self._has_repeats:
+            identity = sparse.eye_array(len(links.users), dtype=np.float32, format="csr")
+            self._through_repeats = self._cells_by_pair(identity)
         self._carried = queries.carried(carryovers or {})
         self._linked, self._repeated = cache(self._of_links), cache(self._of_repeats)
         ideal = (1 / np.log2(np.arange(DEPTH) + 2)).cumsum()
         self._ideal = ideal[queries.wanted.sum(1).clip(1, DEPTH) - 1]
 
     def _cells_by_pair(self, links: Matrix) -> Matrix:
-        reached = links[:, self._queries.items][self._queries.pair_item]
-        first = (self._queries.pair_query * self._cell.shape[1]).repeat(np.diff(reached.indptr))
+        items = self._queries.items
+        reached = links[:, items][self._queries.pair_item]
+        first = (self._queries.pair_query * len(items)).repeat(np.diff(reached.indptr))
         cell = self._cell.take(first + reached.indices)
-        reached.data[cell < 0] = 0
-        matrix = sparse.csc_array(
-            (reached.data, cell.clip(0), reached.indptr), (self._barred.size, reached.shape[0])
-        )
-        matrix.eliminate_zeros()
-        return matrix
+        kept = (cell >= 0).nonzero()[0]
+        entries = reached.data.take(kept), cell.take(kept), kept.searchsorted(reached.indptr)
+        return sparse.csc_array(entries, (self._barred.size, reached.shape[0]))
 
     def _of_links(self, recency: float, rarity: float) -> list[Floats]:
         weights = (
