@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import io
 import os
@@ -101,6 +102,11 @@ def main() -> None:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    # Registered first, this runs after the libraries' own clean-up. It spares Python taking every
+    # object apart, which is a tenth of a short run.
+    status = 1
+    if sys.argv[1:2] != ["serve"]:
+        atexit.register(lambda: os._exit(status))
     status = run(sys.argv[1:])
     raw.close()  # what could not be written is not tried again at exit
     gc.freeze()  # nothing is worth collecting on the way out
