@@ -12,7 +12,8 @@ from ccp.arrays import Flags, Floats, combine, numbered, renumber
 from ccp.dataset import timestamps
 from ccp.io.table import Cell, Column, text
 
-MANY_TIMES = 500
+# Fewer are read one by one in less time than it takes to import Polars.
+MANY_TIMES = 3000
 HOUR, DAY = 3600, 86400
 
 _CLOCK = r"^([^:]*\d)[Tt, ]+(\d\d?):([0-5]\d)(?::([0-5]\d))?(?:[.,]\d+)?([^:]*(?::\d\d)?)$"

@@ -1,4 +1,4 @@
-"""Delimited text: which separator, where the header is, and Polars for the rest."""
+"""Delimited text: which separator, and where the header is."""
 
 from __future__ import annotations
 
@@ -7,20 +7,16 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any
 
 import numpy as np
-import polars as pl
 
 from ccp.arrays import Ints, ints
-from ccp.errors import TableError
 from ccp.io import files, header
-from ccp.io.frames import coded, encode
+from ccp.io.body import OFTEN_IN_VALUES, Body
 from ccp.io.numbers import with_plain_numbers
 from ccp.io.table import Column, Table, refuse_too_wide
 
 SEPARATORS = (",", "\t", ";", "::", "|", " ")
-_OFTEN_IN_VALUES = ",;"
 SAMPLE_LINES, MAX_SAMPLE = 500, 4 * files.MEGABYTE
 # Polars takes one character as a separator.
 _UNIT_SEPARATOR = "\x1f"
@@ -43,13 +39,9 @@ def read(text: str, name: str, options: header.Options) -> Table:
     names, above = header.locate([cells for cells, _ in top], options, name)
     refuse_too_wide(len(names), name)
     skipped = top[above - 1][1] if above else 0
-    try:
-        frame = _parse(text, separator, len(names), skipped)
-    except pl.exceptions.PolarsError:
-        text = _mended(text, separator, len(names), skipped, name)
-        frame = _parse(text, separator, len(names), skipped)
-    lines = np.arange(frame.height) + skipped + 1
-    columns, notes = with_plain_numbers(encode(frame, names), separator)
+    body = Body(text, separator, names, skipped, name)
+    columns, notes = with_plain_numbers(body.columns(), separator)
+    lines = np.arange(len(columns[0].codes)) + skipped + 1
     notes = [f"{name}: {note}" for note in notes]
     if '"' in text:
         breaks = np.sum([_line_breaks(column) for column in columns], axis=0)
@@ -92,7 +84,7 @@ def _one_character(text: str, separator: str) -> tuple[str, str]:
 
 def _with_doubled_quotes(text: str, separator: str) -> str:
     """Some programs put a backslash before a quote. In valid CSV, no word can follow the two."""
-    is_escaped = separator in _OFTEN_IN_VALUES and '\\"' in text and re.search(r'\\"\w', text)
+    is_escaped = separator in OFTEN_IN_VALUES and '\\"' in text and re.search(r'\\"\w', text)
     return text.replace('\\"', '""') if is_escaped else text
 
 
@@ -122,45 +114,3 @@ def _records(text: str, separator: str) -> Iterator[tuple[list[str], int]]:
     """Each record with the number of its last line."""
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     return ((cells, reader.line_num) for cells in reader)
-
-
-def _parse(text: str, separator: str, width: int, skipped: int) -> pl.DataFrame:
-    data, start = text.encode(), 0
-    for _ in range(skipped):
-        start = data.find(b"\n", start) + 1 or len(data)
-    # A header of our own sets the width, whatever the first row of data holds.
-    names = [f"c{place}" for place in range(width)]
-    data = b"\n".join([separator.join(names).encode(), memoryview(data)[start:]])
-    return coded(pl.scan_csv(data, separator=separator, infer_schema=False), names)
-
-
-def _mended(text: str, separator: str, width: int, skipped: int, name: str) -> str:
-    """The text without what Polars refuses and is harmless, or an error that names the line."""
-    try:
-        return _rewritten(text, separator, width, skipped, name, csv.QUOTE_MINIMAL)
-    except TableError:
-        if separator in _OFTEN_IN_VALUES:
-            raise
-    # Where values never hold the separator, many programs quote nothing.
-    return _rewritten(text, separator, width, skipped, name, csv.QUOTE_NONE)
-
-
-def _rewritten(text: str, separator: str, width: int, skipped: int, name: str, quoting: Any) -> str:
-    stream, clean = io.StringIO(text), io.StringIO()
-    clean.writelines(islice(stream, skipped))
-    reader = csv.reader(stream, delimiter=separator, strict=True, quoting=quoting)
-    writer = csv.writer(clean, delimiter=separator, lineterminator="\n")
-    line = skipped + 1
-    try:
-        for cells in reader:
-            if any(cell.strip() for cell in cells[width:]):
-                raise TableError(
-                    f"{name}, line {line}: {len(cells)} cells, but the header has {width}. "
-                    "A value that holds the separator needs double quotes"
-                )
-            writer.writerow(cells[:width])
-            line = skipped + reader.line_num + 1
-    except csv.Error:
-        cause = 'a quote is not closed, or stands inside a value without being doubled ("")'
-        raise TableError(f"{name}, line {line}: {cause}") from None
-    return clean.getvalue()

@@ -12,7 +12,7 @@ import pytest
 from synthetic import table
 
 import ccp
-from ccp.io import files
+from ccp.io import body, files
 
 FRAME = table(300, effect=lambda t: (t["mood"] == "sad") * 1.0 + (t["genre"] == "a")).with_columns(
     pl.col("rating") - 0.5, pl.col("mood").replace("sad", "très las")
@@ -99,8 +99,17 @@ VARIANTS = {
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
-def test_variant_gives_the_clean_rules(write, variant):
-    assert ccp.mine(write("table", VARIANTS[variant]), purpose="ratings") == FOR_RATINGS
+def test_variant_gives_the_clean_rules(write, variant, monkeypatch):
+    path = write("table", VARIANTS[variant])
+    assert ccp.mine(path, purpose="ratings") == FOR_RATINGS
+    as_small = records_of(path)
+    monkeypatch.setattr(body, "SMALL", 0)
+    assert records_of(path) == as_small
+
+
+def records_of(path):
+    table = ccp.read_table(path)
+    return [(table.place(row), table.record(row)) for row in range(len(table))]
 
 
 @pytest.mark.parametrize(
