@@ -12,7 +12,8 @@ from ccp.io import files, jsontext
 from ccp.io.header import Options
 from ccp.io.reader import TablesLike, read_file
 from ccp.io.table import Table
-from ccp.language.parser import Needed, parse
+from ccp.language.needed import Needed
+from ccp.language.parser import parse
 from ccp.model import Model
 from ccp.predict.queries import is_row, user_of
 from ccp.rules.keywords import Declared
@@ -35,11 +36,16 @@ def model_and_queries(
         users = set(map(user_of, queries.records))
         needed = needed._replace(users={*users, ONE_PERSON})
         if ranking and len(users) <= FEW_USERS and text.count("\nafter=") >= MANY_LINKS:
-            general = parse(text, name, needed=Needed((), ranking=False))
-            sources = _sources(general, **options)
-            options |= sources.tables._asdict()
-            needed = needed._replace(after={*_values(queries.records), *_chosen(sources, users)})
-    model = Model(parse(text, name, needed=needed), one_off=True, **options)
+            records = queries.records
+
+            def after(head: RuleSet) -> set[str]:
+                sources = _sources(head, **options)
+                options.update(sources.tables._asdict())  # so that they are read only once
+                return {*_values(records), *_chosen(sources, users)}
+
+            needed = needed._replace(after=after)
+    parsed = parse(text, name, needed=needed)
+    model = Model(parsed, one_off=True, **options)
     return model, read_file(query, model.table_options) if queries is None else queries
 
 

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import Any
 
 from lark import Token, UnexpectedInput
 from lark.utils import TextSlice
@@ -13,16 +12,14 @@ from ccp.errors import FileError, Problem, RuleError
 from ccp.io import files
 from ccp.language import plain
 from ccp.language.building import MixedAttributes, fixed_selector, preference_of, selector
+from ccp.language.needed import EVERYTHING, Needed, end_of_head, stretches
 from ccp.language.spans import comments_in, within_line
-from ccp.language.stamps import STAMP_PATTERN
 from ccp.language.syntax import (
     Constrained,
     Declared,
     Picked,
     lark,
     section_of,
-    terminal,
-    unquoted,
 )
 from ccp.rules.ruleset import RuleSet, missing_header
 from ccp.rules.selectors import Span
@@ -34,36 +31,14 @@ from ccp.rules.statements import (
     Section,
     Statement,
 )
-from ccp.rules.values import canonical
 
 MAX_PROBLEMS = 200
 # A file up to this size is read whole, so that each of its errors is reported at once,
 # and sign by sign, since the shortcut for plain rules takes longer to set up than it saves.
 SMALL_FILE = 20_000
 
-_HEADER_START = re.compile(r"\n[ \t\xa0]*(?=\[)")
 _NEXT_STATEMENT = re.compile(r"\n(?![ \t]*(?:[∧|≻#\n]|(?:and|over)\b))(?<!,\n)", re.IGNORECASE)
 _WORD = re.compile(r'"[^"\n]*"|\w+|[^\s#]')
-# As the miner writes one: up to its stamp, with no line that could be another statement.
-_MINED_LINK = re.compile(
-    r'\nafter=(\w+|"[^"\\\n]*")(?: |\n    )\| item[^\n#]*+(?:\n    (?:[∧≻]|    )[^\n#]*+)*+'
-    rf"#[^\n]*{STAMP_PATTERN}(?=\n(?:after=|\n?\[|\Z))"
-)
-_CONSTRAINT_WORD = re.compile("never|only|first")
-
-
-class Needed(NamedTuple):
-    """What a caller will use of a large file; the rest may be left unread. None is everything.
-
-    `after` are the items whose mined links it needs.
-    """
-
-    users: Collection[str] | None = None
-    ranking: bool = True
-    after: Collection[str] | None = None
-
-
-EVERYTHING = Needed()
 
 
 def parse(text: str, file: str = "<rules>", *, needed: Needed = EVERYTHING) -> RuleSet:
@@ -79,11 +54,19 @@ def parse_leniently(
 ) -> tuple[RuleSet, list[Problem]]:
     """The statements that are sound, and what is wrong with the others."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    reader = _Reader(text if text.endswith("\n") else text + "\n", file)
-    if needed == EVERYTHING or len(text) <= SMALL_FILE:
-        reader.read(0, len(reader.text))
+    text = text if text.endswith("\n") else text + "\n"
+    reader = _Reader(file, is_long=len(text) > SMALL_FILE)
+    if needed == EVERYTHING or not reader.is_long:
+        reader.add(text, 1)
     else:
-        reader.read_for(needed)
+        reader.add(text[: end_of_head(text)], 1)
+        head = reader.finish()
+        # A faulty head would have the tables read the wrong way.
+        needed = needed._replace(after=None) if reader.problems else needed
+        counted, line = 0, 1
+        for start, end in stretches(text, head, needed):
+            counted, line = start, line + text.count("\n", counted, start)
+            reader.add(text[start:end], line)
     rules = reader.finish()
     if reader.problems and re.search(r"\.(csv|tsv|jsonl?|dat)(\.gz)?$", file, re.IGNORECASE):
         raise FileError(f"{file} is not a rule file; are the arguments swapped?")
@@ -96,12 +79,11 @@ def load(path: files.PathLike) -> RuleSet:
 
 
 class _Reader:
-    def __init__(self, text: str, file: str) -> None:
-        self.text, self.file = text, file
+    def __init__(self, file: str, is_long: bool) -> None:
+        self.file, self.is_long = file, is_long
         self.statements: list[Statement] = []
         self.problems: list[Problem] = []
         self.section = Section()
-        self._counted, self._line = 0, 1
         self._parts = plain.Parts()
 
     def finish(self) -> RuleSet:
@@ -110,46 +92,20 @@ class _Reader:
         except RuleError as error:
             self.problems += map(_over_its_line, error.problems)
             faulty = {problem.line for problem in error.problems}
-            return RuleSet(s for s in self.statements if s.line not in faulty)
+            self.statements = [s for s in self.statements if s.line not in faulty]
+            return RuleSet(self.statements)
 
-    def read_for(self, needed: Needed) -> None:
-        text, (users, ranking, after) = self.text, needed
-        starts = [found.end() for found in _HEADER_START.finditer(text)]
-        ends = [*(text.rfind("\n", 0, start) + 1 for start in starts), len(text)]
-        self.read(0, ends[0])
-        # Unless these are declared, one section can change what another means.
-        declared = {s.keyword for s in self.statements if isinstance(s, Declaration)}
-        independent = declared >= {"method", "context", "attributes", "unknown"}
-        header, unread = terminal("SECTION").match, None
-        for start, before, end in zip(starts, ends, ends[1:], strict=False):
-            user, is_ranking = (
-                section_of(found[0]) if (found := header(text, start)) else (None, False)
-            )
-            if is_ranking:
-                # A constraint bars items in `eval` too, wherever it stands.
-                skipped = not ranking and not _may_constrain(text[start:end])
-            else:
-                skipped = user is not None and users is not None and canonical(user) not in users
-            if not (skipped and independent):
-                unread = unread or start
-            elif unread:
-                self.read(unread, before)
-                unread = None
-            if unread and is_ranking and after is not None:
-                for link in _MINED_LINK.finditer(text, start, end):
-                    if canonical(unquoted(link[1])) not in after:
-                        self.read(unread, link.start() + 1)
-                        unread = link.end() + 1
-        if unread:
-            self.read(unread, len(text))
+    def add(self, text: str, first_line: int) -> None:
+        """Whole lines of the file. In a slice of it, Lark would count the lines above each time."""
+        self.text, self._first_line = text, first_line
+        self._counted, self._line = 0, first_line
+        self.read(0, len(text))
 
     def read(self, start: int, end: int) -> None:
         """Read a stretch of whole lines. After an error, go on with the next statement."""
         while start < end and len(self.problems) < MAX_PROBLEMS:
             try:
-                parsed: Any = lark(plain=len(self.text) > SMALL_FILE).parse(
-                    TextSlice(self.text, start, end)
-                )
+                parsed: Any = lark(plain=self.is_long).parse(TextSlice(self.text, start, end))
             except UnexpectedInput as error:
                 start = self._recover(error, start, end)
             else:
@@ -201,7 +157,7 @@ class _Reader:
         for part in parsed:
             if type(part) is Token and part.type == "PLAIN_LINES":
                 self._add_plain(part.value, start, line)
-                node, start, line = None, part.end_pos or 0, part.end_line or 0
+                node, start, line = None, part.end_pos or 0, self._line_after(part)
                 continue
             if type(part) is not Token or part.type != "END":
                 node = part
@@ -209,10 +165,13 @@ class _Reader:
             below = part.value.split("\n")[:-1]
             if node is not None:
                 self._add(node, start, line, part.start_pos or 0, below.pop(0))
-            for offset, text in enumerate(below, (part.end_line or 0) - len(below)):
+            for offset, text in enumerate(below, self._line_after(part) - len(below)):
                 origin = Origin(self.file, offset, text)
                 self.statements.append(Statement(comment=_comment(text), origin=origin))
-            start, line = part.end_pos or 0, part.end_line or 0
+            start, line = part.end_pos or 0, self._line_after(part)
+
+    def _line_after(self, token: Token) -> int:
+        return self._first_line - 1 + (token.end_line or 0)
 
     def _add(self, node: Any, start: int, line: int, end: int, rest: str) -> None:
         text = self.text[start:end]
@@ -278,16 +237,6 @@ class _Reader:
 def _over_its_line(problem: Problem) -> Problem:
     start, end = within_line(problem.snippet, Span(0, len(problem.snippet)))
     return problem._replace(column=start + 1, length=end - start)
-
-
-def _may_constrain(section: str) -> bool:
-    """Whether a line has a constraint's word outside its comment."""
-    text = section.lower()
-    for word in _CONSTRAINT_WORD.finditer(text):
-        before = text[text.rfind("\n", 0, word.start()) + 1 : word.start()]
-        if not any(comments_in(before)):
-            return True
-    return False
 
 
 def _comment(line_end: str) -> str | None:

@@ -20,7 +20,7 @@ from ccp import (
     Variable,
     VariableRange,
 )
-from ccp.language.parser import Needed
+from ccp.language.needed import Needed
 from ccp.language.syntax import grammar_text
 from ccp.rules.values import canonical
 
@@ -217,5 +217,8 @@ def test_only_the_sections_asked_for_are_read():
     assert [(r, r.line) for r in part.rules] == [
         (r, r.line) for r in whole.rules if r.user in ("0", "7", "1999")
     ]
+    with pytest.raises(ccp.RuleError) as error:
+        ccp.parse(head + body.replace("by 7\n", "by\n"), needed=Needed({"0", "7"}))
+    assert [(p.line, p.snippet) for p in error.value.problems] == [(20, "g=a ≻ g=b by")]
     # Without the declarations, another user's rule could decide the method.
     assert len(ccp.parse(body, needed=Needed({"7"})).rules) == 2000
