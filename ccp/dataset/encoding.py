@@ -56,7 +56,9 @@ def filled(own: Entities, row_own: Ints, other: Entities, row_other: Ints) -> tu
     is_known = np.array([bool(fact.value) for fact in both.facts], bool)
     owner, fact = members.owners, members.values
     cell, is_own = owner * len(columns) + column[fact], fact < len(own.facts)
-    kept = is_own | ~np.isin(cell, cell[is_own & is_known[fact]])
+    has_own = np.zeros(len(rows) * len(columns), bool)
+    has_own[cell[is_own & is_known[fact]]] = True
+    kept = is_own | ~has_own[cell]
     facts, number = numbered(both.facts)
     sizes = np.bincount(owner[kept], minlength=len(rows))
     return Entities(facts, Ragged(sizes, number[fact[kept]])), entity

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate
@@ -84,6 +85,17 @@ class Entities:
             if fact.value:
                 columns.setdefault(fact.column, []).append(fact.spelled)
         return columns
+
+
+def known_by_column(entities: Entities) -> dict[str, tuple[list[int], list[str]]]:
+    """The numbers and the values of each column's known facts."""
+    columns: defaultdict[str, tuple[list[int], list[str]]] = defaultdict(lambda: ([], []))
+    for number, (column, value, _) in enumerate(entities.facts):
+        if value:
+            numbers, values = columns[column]
+            numbers.append(number)
+            values.append(value)
+    return columns
 
 
 def item_ids(items: Entities) -> list[str]:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain, count
+from itertools import chain, compress, count
 from typing import NamedTuple
 
 import numpy as np
 
 from ccp.arrays import Ints, Ragged, distinct, find, ints, renumber
-from ccp.dataset.rows import Entities, Fact
+from ccp.dataset.rows import Entities, known_by_column
 from ccp.rules.membership import MemberIndex
 from ccp.rules.selectors import Member, Range
 
@@ -61,13 +61,22 @@ class SetIndex:
         return entities.remember(self._encode).numbered()
 
     def _encode(self, entities: Entities) -> Ragged:
-        return entities.encode(self._codes)
-
-    def _codes(self, fact: Fact) -> list[int]:
-        column, value, _ = fact
-        if not value or not (terms := self._terms.get(column)):
-            return []
-        codes = [code for code in (terms.get(value), terms.get(ANY)) if code is not None]
-        if column in self._ranges:
-            codes += [terms[span] for span in self._ranges[column].holding(value)]
-        return codes
+        """Each entity's terms: its values, the ranges that hold them, and ANY."""
+        facts: list[int] = []
+        codes: list[int] = []
+        for column, (numbers, values) in entities.remember(known_by_column).items():
+            if not (terms := self._terms.get(column)):
+                continue
+            facts += compress(numbers, map(terms.__contains__, values))
+            codes += [terms[value] for value in values if value in terms]
+            if ANY in terms:
+                facts += numbers
+                codes += [terms[ANY]] * len(numbers)
+            if ranges := self._ranges.get(column):
+                for number, value in zip(numbers, values, strict=True):
+                    holding = [terms[span] for span in ranges.holding(value)]
+                    facts += [number] * len(holding)
+                    codes += holding
+        return entities.members.through(
+            Ragged.grouped(ints(facts), ints(codes), len(entities.facts))
+        )
