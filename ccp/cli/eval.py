@@ -1,7 +1,7 @@
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import repeat
+import sys
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -69,18 +69,21 @@ def _write_rows(table: Table, predictions: Predictions) -> None:
     """The query table as it was, with two more columns."""
     import numpy as np
 
+    from ccp.arrays import numbered
+    from ccp.io.table import Column
+    from ccp.io.writing import joined
+
     shown, row = table.source or (table, np.arange(len(table)))
-    header = []
-    columns: list[Iterable[str]] = []
+    columns = []
     for name, column in shown.columns.items():
         typed = (
             t if isinstance(t, str) else c
             for c, t in zip(column.cells, column.originals or column.cells, strict=False)
         )
         cells = [output.csv_cell(c if isinstance(c, str) else "|".join(c)) for c in typed]
-        columns.append(np.array(cells, object)[column.codes].tolist())
-        header.append(f"query_{column.name}" if name in ("prediction", "source") else column.name)
-    # Up to 14 digits are written far more quickly than by repr, and ratings have no more.
-    columns.append(map(format, predictions.ratings[row].tolist(), repeat(".14")))
-    columns.append(np.array(predictions.sources, object)[row].tolist())
-    output.write_cells([*header, "prediction", "source"], zip(*columns, strict=True))
+        title = f"query_{column.name}" if name in ("prediction", "source") else column.name
+        columns.append(Column(title, [*cells], column.codes))
+    sources, source = numbered(predictions.sources)
+    output.write_csv([*(column.name for column in columns), "prediction", "source"], [])
+    added = predictions.ratings[row], Column("source", [*sources], source[row])
+    sys.stdout.writelines(joined([*columns, *added], len(row)))

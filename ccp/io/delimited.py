@@ -52,8 +52,11 @@ def read(text: str, name: str, options: header.Options) -> Table:
 
 
 def _sample(text: str) -> str:
-    lines = text[:MAX_SAMPLE].split("\n", SAMPLE_LINES)
-    return "\n".join(lines[:SAMPLE_LINES])
+    end = -1
+    for _ in range(SAMPLE_LINES):
+        if (end := text.find("\n", end + 1, MAX_SAMPLE)) < 0:
+            return text[:MAX_SAMPLE]
+    return text[:end]
 
 
 def _line_breaks(column: Column) -> Ints:
