@@ -25,6 +25,11 @@ def numbered(values: Iterable[T]) -> tuple[list[T], Ints]:
     return list(number), codes
 
 
+def packed(numbers: Ints) -> Ints:
+    """In the smallest type that holds them. They are to index with, not to compute with."""
+    return numbers.astype(np.min_scalar_type(numbers.max(initial=0)))
+
+
 def offsets(sizes: Ints) -> Ints:
     """Where each run starts, and where the last one ends."""
     result = np.zeros(len(sizes) + 1, np.intp)

@@ -11,7 +11,7 @@ from ccp.arrays.codes import Ints, distinct, ints, numbered, offsets, spans
 
 
 class Ragged:
-    """A list of lists of integers, held in flat arrays.
+    """A list of lists of non-negative integers, held in flat arrays.
 
     Lists that all have one `width` are rows of a matrix, which is far quicker to work with.
     """
@@ -86,8 +86,15 @@ class Ragged:
         return position, self.values.take(at)
 
     def take(self, index: Ints) -> Ragged:
-        values = self._rows(index).ravel() if self.width else self.expand(index)[1]
-        return Ragged(self.sizes.take(index), values)
+        if self.width:
+            return Ragged(np.full(len(index), self.width), self._rows(index).ravel())
+        if len(self) <= 2 * len(index) and self.sizes.max(initial=0) == 1:
+            # One look-up does, with -1 for an empty list.
+            padded = np.full(len(self), -1, self.values.dtype)
+            padded[self.sizes > 0] = self.values
+            is_there = (picked := padded.take(index)) >= 0
+            return Ragged(is_there.astype(np.intp), picked[is_there])
+        return Ragged(self.sizes.take(index), self.expand(index)[1])
 
     def _rows(self, index: Ints) -> Ints:
         return self.values.reshape(len(self), -1).take(index, axis=0)

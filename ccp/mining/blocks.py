@@ -62,14 +62,14 @@ class General:
     def entries(self, rows: Rows) -> Coordinates:
         """Rows by bundles."""
         firsts = offsets(ints(len(kind.effects) for kind in self._kinds))
-        bundle = np.column_stack(
+        bundle = np.concatenate(
             [
                 first + kind.of_entity.take(rows.item if kind.of_items else rows.context)
                 for first, kind in zip(firsts, self._kinds, strict=False)
             ]
         )
-        row = np.arange(rows.size).repeat(len(self._kinds))
-        return Coordinates(row, bundle.ravel(), rows.size, self.bundles.rows)
+        row = np.tile(np.arange(rows.size), len(self._kinds))
+        return Coordinates(row, bundle, rows.size, self.bundles.rows)
 
 
 def _of_contexts(sample: Sample, firsts: Mapping[Dimension, int]) -> Iterator[Bundles]:

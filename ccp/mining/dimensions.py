@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,8 @@ from ccp.arrays import (
     Ints,
     Ragged,
     in_parallel,
+    numbered,
+    packed,
     total,
 )
 from ccp.dataset.bands import Bands
@@ -83,16 +85,7 @@ def dimensions_of(
     for number, fact in enumerate(entities.facts):
         if fact.value:
             facts_of[fact.column].append((number, bands.level(fact)))
-    # One sort puts each column's entries together, however many columns there are.
-    column_of = np.zeros(len(entities.facts), np.min_scalar_type(len(facts_of)))
-    for place, entries in enumerate(facts_of.values(), 1):
-        column_of[[number for number, _ in entries]] = place
-    values, owners = entities.members.values, entities.members.owners
-    columns = column_of.take(values)
-    by_column = Ragged(
-        np.bincount(columns, minlength=len(facts_of) + 1), columns.argsort(kind="stable")
-    )
-    entries_of = {column: by_column[place] for place, column in enumerate(facts_of, 1)}
+    entries_of = _entries_by_column(entities)
     rated = np.bincount(of_row, minlength=len(entities))
 
     def dimension_of(column: str) -> Dimension:
@@ -103,9 +96,11 @@ def dimensions_of(
         }
         keys = sorted(spelled, key=_member_order)
         rank = {key: number for number, key in enumerate(keys)}
-        level_of = np.zeros(len(entities.facts), np.intp)
+        level_of = np.full(len(entities.facts), -1)
         level_of[[number for number, _ in found]] = [rank[key] for _, key in found]
-        owner, level = owners[entries_of[column]], level_of[values[entries_of[column]]]
+        owner, fact = entries_of(column)
+        level = level_of.take(fact)
+        owner, level = owner[level >= 0], level[level >= 0]
         if kinds[column] in (CONTEXT, TRAIT):
             unknown = (np.bincount(owner, minlength=len(entities)) == 0).nonzero()[0]
             if rated[unknown].sum() >= OFTEN_UNKNOWN * len(of_row):
@@ -122,6 +117,20 @@ def dimensions_of(
         return Dimension(schema.spelling(column), kinds[column], members, levels)
 
     return in_parallel(dimension_of, filter(facts_of.get, kinds), len(entities))
+
+
+def _entries_by_column(entities: Entities) -> Callable[[str], tuple[Ints, Ints]]:
+    """For a column: (entity, fact) for each of its facts that an entity has."""
+    names, column_of = numbered(fact.column for fact in entities.facts)
+    members, place = entities.members, {name: place for place, name in enumerate(names)}
+    columns = column_of.astype(np.min_scalar_type(len(names))).take(members.values)
+    if members.width == len(names) and (columns.reshape(-1, len(names)) == range(len(names))).all():
+        facts = packed(members.values).reshape(-1, len(names)).T.copy()
+        return lambda name: (np.arange(len(members)), facts[place[name]])
+    # One sort puts each column's entries together, however many columns there are.
+    entries = Ragged(np.bincount(columns, minlength=len(names)), columns.argsort(kind="stable"))
+    owners = members.owners
+    return lambda name: (owners[entries[place[name]]], members.values[entries[place[name]]])
 
 
 def _member_order(member: Member) -> tuple[Any, ...]:

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ccp.arrays import Floats, Ints, find, in_parallel
+from ccp.arrays import Floats, Ints, find, in_parallel, packed
 from ccp.dataset.rows import Rows
 from ccp.mining.dimensions import Dimension
-from ccp.mining.sample import packed, stretches
+from ccp.mining.sample import stretches
 
 
 class Family(NamedTuple):

@@ -17,6 +17,7 @@ from ccp.arrays import (
     Ints,
     in_parallel,
     ints,
+    packed,
     renumber,
     representatives,
     run_starts,
@@ -135,11 +136,6 @@ def stretches(rows: int) -> list[slice]:
     """To work through a large table without large copies of it. There is always one."""
     starts = range(0, rows or 1, ROWS_AT_ONCE)
     return [slice(start, min(start + ROWS_AT_ONCE, rows)) for start in starts]
-
-
-def packed(numbers: Ints) -> Ints:
-    """In the smallest type that holds them. They are to index with, not to compute with."""
-    return numbers.astype(np.min_scalar_type(numbers.max(initial=0)))
 
 
 def _places_in_runs(ordered: Ints) -> Ints:
