@@ -66,7 +66,7 @@ def million(maker):
 
 
 def huge(maker):
-    make(10_000_000, maker)
+    make(12_500_000, maker)  # four fifths are mined
     seconds, remark = through_file()
     report("mine, then eval, ten million", seconds, remark=remark)
 

@@ -30,9 +30,11 @@ class Ragged:
     @classmethod
     def grouped(cls, group: Ints, values: Ints, size: int) -> Ragged:
         # Sorting numbers is several times quicker than a stable argsort.
-        packed = group.astype(np.intp) << 32 | np.arange(len(group))
+        packed = np.left_shift(group, 32, dtype=np.intp)
+        packed |= np.arange(len(group))
         packed.sort()
-        return cls(np.bincount(group, minlength=size), values.take(packed & 0xFFFFFFFF))
+        packed &= 0xFFFFFFFF
+        return cls(np.bincount(group, minlength=size), values.take(packed))
 
     @classmethod
     def of_pairs(cls, group: Ints, values: Ints, size: int) -> Ragged:

@@ -89,9 +89,11 @@ def solve(
             break
         curvature = normal_matvec(direction)
         step = by_effect(unsolved * residual_norm / dot(direction, curvature))
-        x += step * direction
-        residual -= step * curvature
-        preconditioned = preconditioner * residual
+        curvature *= step
+        residual -= curvature
+        # Its memory serves again: a new array costs as much as the arithmetic.
+        x += np.multiply(step, direction, out=curvature)
+        preconditioned = np.multiply(preconditioner, residual, out=curvature)
         residual_norm, previous_norm = dot(residual, preconditioned), residual_norm
         direction *= by_effect(unsolved * residual_norm / previous_norm)
         direction += preconditioned

@@ -41,7 +41,7 @@ def read(text: str, name: str, options: header.Options) -> Table:
     skipped = top[above - 1][1] if above else 0
     body = Body(text, separator, names, skipped, name)
     columns, notes = with_plain_numbers(body.columns(), separator)
-    lines = np.arange(len(columns[0].codes)) + skipped + 1
+    lines = np.arange(len(columns[0].codes), dtype=np.int32) + skipped + 1
     notes = [f"{name}: {note}" for note in notes]
     if '"' in text:
         breaks = np.sum([_line_breaks(column) for column in columns], axis=0)

@@ -46,7 +46,9 @@ class Column(NamedTuple):
         """Cells that spell one id, merged."""
         cells, merged = numbered(map(text, self.cells))
         originals = self.originals and [self.originals[i] for i in representatives(merged).tolist()]
-        return Column(self.name, [*cells], merged[self.codes], originals)
+        is_unchanged = len(cells) == len(self.cells)
+        codes = self.codes if is_unchanged else merged[self.codes]
+        return Column(self.name, [*cells], codes, originals)
 
     def original(self, cell: int) -> Any:
         return (self.originals or self.cells)[cell]

@@ -66,8 +66,13 @@ class Stretched(NamedTuple):
 
     def matvec(self, effects: Floats) -> Floats:
         """Z × effects: the sum of each row's effects."""
-        columns = self._columns(effects)
-        return np.concatenate(in_parallel(lambda own: _row_sums(own, columns), self.blocks))
+        columns, sums = self._columns(effects), np.empty(self.rows[-1].stop)
+
+        def fill(stretch: int) -> None:
+            sums[self.rows[stretch]] = _row_sums(self.blocks[stretch], columns)
+
+        in_parallel(fill, range(len(self.rows)))
+        return sums
 
     def rmatvec(self, values: Floats) -> Floats:
         """Zᵀ × values: the sum over each effect's rows."""
@@ -78,7 +83,7 @@ class Stretched(NamedTuple):
         return self._effect_sums(lambda stretch: _row_sums(self.blocks[stretch], columns))
 
     def gram_diagonal(self) -> Floats:
-        return self.rmatvec(np.ones(self.rows[-1].stop))
+        return self._effect_sums(lambda stretch: np.ones(self.blocks[stretch][0].matrix.rows))
 
     def _columns(self, effects: Floats) -> Floats:
         return np.append(effects, self.bundles.matvec(effects)) if self.bundles else effects

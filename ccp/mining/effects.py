@@ -139,7 +139,9 @@ class Effects:
     def add(self, row: Ints, cell: Ints, start: Floats, variance: float, is_general: bool) -> slice:
         """Fit again with more effects, which are the returned slice of `values`."""
         added = slice(len(self.values), len(self.values) + len(start))
-        ends = row.searchsorted([some.stop for some in self._stretches]).tolist()
+        # In the rows' own type: a search for anything wider would copy them all.
+        lasts = np.minimum([some.stop - 1 for some in self._stretches], int(row[-1]))
+        ends = row.searchsorted(lasts.astype(row.dtype), "right").tolist()
         for number, (first, last) in enumerate(pairwise([0, *ends])):
             some = self._stretches[number]
             entries = Coordinates(
@@ -177,12 +179,13 @@ class Effects:
         rating = self.sample.rows.rating
         if self._settled is not None:
             rating = rating - self._themes - self._settled_by_row()
-        design = self._design(self._blocks)
+        design, self.residual = self._design(self._blocks), rating  # frees the last one meanwhile
         ridge = self.variances.noise / np.maximum(self._prior, 1e-12)
         self.values = solve(
             design, ridge, design.rmatvec(rating), tolerance or self.tolerance, start=self.values
         )
-        self.residual = rating - design.matvec(self.values)
+        fitted = design.matvec(self.values)
+        self.residual = np.subtract(rating, fitted, out=fitted)
 
     def _settled_by_row(self) -> Floats | float:
         if self._settled is None:

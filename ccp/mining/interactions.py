@@ -38,7 +38,7 @@ def search(effects: Effects) -> Joined:
     rows = effects.sample.rows
     index = np.sort(effects.sample.some_users(ROWS_SCREENED, 400))
     precision = _precision(effects)
-    screen = Screen(rows.take(index), precision[index])
+    screen = Screen(rows.take(index), precision[rows.user[index]])
     shortlist = _shortlist(effects, screen, effects.residual[index])
     found: Joined = []
     # One at a time, with a refit after each: families overlap, and echo each other.
@@ -67,12 +67,12 @@ def as_fitted(found: Joined, effects: Effects) -> list[Interaction]:
 
 
 def _precision(effects: Effects) -> Floats:
-    """An erratic user's ratings weigh less, so that their outliers do not pass for patterns."""
+    """For each user. An erratic one's ratings weigh less, so that outliers are no patterns."""
     user = effects.sample.rows.user
     counts = np.bincount(user)
     noise = effects.variances.noise
     own = (total(user, effects.residual**2, len(counts)) + 4 * noise) / (counts + 4)
-    return 1 / np.maximum(own, noise)[user]
+    return np.asarray(1 / np.maximum(own, noise))
 
 
 def _shortlist(effects: Effects, screen: Screen, residual: Floats) -> dict[Family, float]:

@@ -135,11 +135,14 @@ class Screen:
 def clear_cells(
     family: Family, rows: Rows, residual: Floats, precision: Floats
 ) -> tuple[Interaction, float]:
-    """The cells that clearly matter under the best prior, and its slab's variance."""
+    """The cells that clearly matter under the best prior, and its slab's variance.
+
+    `precision` is by user.
+    """
 
     def sums_of(part: slice) -> Sums:
         row, key = family.cells(rows.take(part))
-        weight = precision[part].take(row)
+        weight = precision.take(rows.user[part].take(row))
         return Sums.of(key, None, weight, weight * residual[part].take(row), 1)
 
     parts = in_parallel(sums_of, stretches(rows.size))

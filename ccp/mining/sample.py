@@ -150,10 +150,14 @@ def _has_unused(entities: Entities, of_row: Ints) -> bool:
 
 def _in_order(pair: Ints, rows: Rows) -> Ints:
     """By pair, and within one by a hash of all else that a row holds."""
-    content = scramble(rows.item * len(rows.contexts) + rows.context)
-    content = scramble(content + rows.rating.view(np.uint64))
     bits = int(pair.max()).bit_length() or 1
-    return (pair.astype(np.uint64) << (64 - bits) | content >> bits).argsort()
+
+    def keys(some: slice) -> Ints:
+        content = scramble(rows.item[some] * len(rows.contexts) + rows.context[some])
+        content = scramble(content + rows.rating[some].view(np.uint64))
+        return pair[some].astype(np.uint64) << (64 - bits) | content >> bits
+
+    return np.concatenate(in_parallel(keys, stretches(rows.size))).argsort()
 
 
 def scramble(numbers: Ints) -> Ints:

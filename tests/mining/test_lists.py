@@ -8,7 +8,7 @@ import pytest
 from synthetic import table
 
 import ccp
-from ccp.mining.ranking import held_out, lifts, links, matrices, slim
+from ccp.mining.ranking import held_out, lifts, links, matrices, miner, popularity, slim
 
 GENRES = ["news", "jazz", "rock", "talk", "kids", "sport"]
 ITEMS = 120
@@ -135,6 +135,9 @@ def test_blocks_change_nothing_and_samples_little(rich, mined, monkeypatch):
         (slim, "MOST_DENSE", 20),
         (slim, "LONGEST_STRETCH", 8),
         (lifts, "MOST_ROWS", 3000),
+        (miner, "MOST_ROWS", 3000),
+        (popularity, "ROWS_AT_ONCE", 100),
+        (matrices, "LONG_ROW", 1),
         (held_out, "MOST_ITEMS", 80),
         (held_out, "MOST_QUERIES", 200),
         (held_out, "MOST_HELD", 300),

@@ -10,7 +10,18 @@ from zlib import crc32
 
 import numpy as np
 
-from ccp.arrays import Flags, Floats, Ints, Ragged, distinct, ints, renumber, run_starts
+from ccp.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    Ragged,
+    distinct,
+    in_parallel,
+    ints,
+    renumber,
+    run_starts,
+    spans,
+)
 from ccp.dataset.bands import Bands
 from ccp.dataset.dataset import Dataset
 from ccp.dataset.lookup import id_order
@@ -19,7 +30,7 @@ from ccp.dataset.schema import ATTRIBUTE, CONTEXT, TRAIT
 from ccp.dataset.times import DAY
 from ccp.engine.past import liking
 from ccp.mining.dimensions import Dimension, dimensions_of
-from ccp.mining.sample import by_content, scramble
+from ccp.mining.sample import by_content, scramble, stretches
 from ccp.rules.settings import Settings
 from ccp.rules.values import ITEM
 
@@ -83,7 +94,7 @@ class Choices(NamedTuple):
         each = np.minimum(counts, max(most_rows // len(counts), most_rows // 100))
         order = self.user_order[: len(counts)].argsort(kind="stable")
         each[order[each[order].cumsum() > most_rows]] = 0
-        return self.take(self.from_the_end() < each[rows.user])
+        return self.take(spans(counts.cumsum() - each, each)[1])
 
     def from_the_end(self) -> Ints:
         """For each row, how many rows of its user come after it."""
@@ -113,14 +124,20 @@ def _shuffled(ids: list[str]) -> Ints:
 
 def _order(rows: Rows, user_order: Ints, item_order: Ints) -> Ints:
     """By user and time. Ties are shuffled by their content, so that ids show no order."""
-    content = scramble(
-        item_order[rows.item] + scramble(user_order[rows.user] + rows.context.astype(np.uint64))
-    )
-    for figures in (rows.rating, rows.times_chosen):
-        if figures is not None:
-            content = scramble(content + np.nan_to_num(figures, nan=0.5).view(np.uint64))
+
+    def hashes(some: Rows) -> Ints:
+        situation = scramble(user_order[some.user] + some.context.astype(np.uint64))
+        content = scramble(item_order[some.item] + situation)
+        for figures in (some.rating, some.times_chosen):
+            if figures is not None:
+                content = scramble(content + np.nan_to_num(figures, nan=0.5).view(np.uint64))
+        return content
+
+    content = np.concatenate(in_parallel(hashes, map(rows.take, stretches(rows.size))))
     if rows.time is not None:
         moments, moment = renumber((rows.time - rows.time.min()).astype(np.intp))
         bits = len(moments).bit_length()
         content = moment.astype(np.uint64) << (64 - bits) | content >> bits
-    return Ragged.grouped(rows.user[order := content.argsort()], order, len(rows.users)).values
+    order = content.argsort()
+    del content
+    return Ragged.grouped(rows.user[order], order, len(rows.users)).values

@@ -14,7 +14,7 @@ from ccp.mining.ranking.choices import Choices
 from ccp.mining.ranking.hand_written import HandWritten
 from ccp.mining.ranking.held_out import Queries, held_out
 from ccp.mining.ranking.lifts import context_lifts, loyalties
-from ccp.mining.ranking.links import Links
+from ccp.mining.ranking.links import MOST_ROWS, Links
 from ccp.mining.ranking.matrices import strongest
 from ccp.mining.ranking.popularity import Popularity
 from ccp.mining.ranking.repeats import carryovers, has_repeats
@@ -57,8 +57,9 @@ def mine_ranking(
     """`rating_unit` is the standard deviation of the ratings that the lifts will be added to."""
     max_links = DEFAULT_LINKS if max_links is None else max_links
     choices = Choices.of(dataset, declared)
-    held = held_out(choices)
-    train = choices.take(~held)
+    some = choices.of_some_users(MOST_ROWS)
+    held = held_out(some)
+    train = some.take(~held)
 
     progress("Finding what a context lifts")
     popularity = Popularity(choices)
@@ -73,7 +74,7 @@ def mine_ranking(
         *(lift.on for lift in of_context),
         *(c for c, share in (shares or {}).items() if share < 1),
     }
-    queries = Queries(train, choices.take(held), (c for c in choices.contexts if c in telling))
+    queries = Queries(train, some.take(held), (c for c in choices.contexts if c in telling))
 
     progress("Finding what follows what")
     links = Links.of(train) if max_links else Links.none(choices.items)

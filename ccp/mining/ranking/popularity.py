@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from ccp.arrays import Floats, renumber, total
+from ccp.arrays import Floats, batches, offsets, renumber, total
 from ccp.engine.past import intensity
 from ccp.mining.ranking.choices import Choices
 
 # Counts must vary this many standard errors more than they would by chance.
 CLEAR = 4.0
+ROWS_AT_ONCE = 1 << 16
 
 
 class Popularity:
@@ -22,10 +23,14 @@ class Popularity:
     def __init__(self, choices: Choices) -> None:
         rows = choices.rows
         self._item, self._items = rows.item, choices.items
-        pair = renumber(rows.user * choices.items + rows.item)[1]
-        self._weight = choices.liking * intensity(rows) / np.sqrt(np.bincount(pair))[pair]
+        self._weight = choices.liking * intensity(rows)
+        ends = offsets(sizes := np.bincount(rows.user))
+        for users in batches(sizes, ROWS_AT_ONCE):
+            some = slice(ends[users.start], ends[users.stop])
+            pair = renumber(rows.user[some] * choices.items + rows.item[some])[1]
+            self._weight[some] /= np.sqrt(np.bincount(pair))[pair]
         self._weight /= self._weight.mean()
-        self._age = np.zeros(rows.size)
+        self._age: Floats | float = 0.0
         if rows.time is not None:
             _, moment, counts = np.unique(-rows.time, return_inverse=True, return_counts=True)
             self._age = (counts.cumsum() - counts)[moment] / rows.size
