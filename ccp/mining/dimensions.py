@@ -90,10 +90,12 @@ def dimensions_of(
 
     def dimension_of(column: str) -> Dimension:
         # Of several spellings of one value, the first in the alphabet is written.
-        found = sorted(facts_of[column], key=lambda f: entities.facts[f[0]].spelled, reverse=True)
-        spelled = {
-            key: entities.facts[n].spelled if isinstance(key, str) else key for n, key in found
-        }
+        found = facts_of[column]
+        spelled: dict[Member, Member] = {}
+        for number, key in found:
+            spelling = entities.facts[number].spelled if isinstance(key, str) else key
+            if key not in spelled or str(spelling) < str(spelled[key]):
+                spelled[key] = spelling
         keys = sorted(spelled, key=_member_order)
         rank = {key: number for number, key in enumerate(keys)}
         level_of = np.full(len(entities.facts), -1)

@@ -11,12 +11,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, sparray
 
-from ccp.arrays import Floats, Ints, total
+from ccp.arrays import Floats, Ints, in_parallel, total
 from ccp.mining.features import Features, singular_vectors
 
 # In the variance of a user's ratings, that of all ratings counts as much as this many.
 TRUST = 8
 FIRST_LOADING = 0.1
+ITEMS_AT_ONCE = 2048
 # Variances are learned as if one more item had had the usual one, and one more coefficient a
 # tenth of it. Without that, EM shrinks a factor to nothing before it has found its direction.
 USUAL_LOADING_VARIANCE, COEFFICIENT_SHARE = 0.2, 0.1
@@ -160,8 +161,8 @@ class Factors:
         values, group = self.features.values, self.features.group
         for k, variance in enumerate(self._coefficient_variance.T):
             coefficients = self.coefficients[:, k]
-            scaled = values * np.sqrt(np.abs(curvature[:, k, k, None]))
-            covariance = np.linalg.inv(scaled.T @ scaled + np.diag(1 / variance))
+            gram = _gram(values, np.abs(curvature[:, k, k]))
+            covariance = np.linalg.inv(gram + np.diag(1 / variance))
             step = covariance @ (slope[:, k] @ values - coefficients / variance)
             coefficients += step
             slope = slope - curvature[:, k] * (values @ step)[:, None]
@@ -208,6 +209,17 @@ def first_guess(
     loadings = np.column_stack([effect, vectors])
     sizes = np.sqrt((loadings[pairs.item] ** 2).mean(axis=0))
     return np.column_stack([effect, FIRST_LOADING * loadings / np.maximum(sizes, 1e-12)])
+
+
+def _gram(values: Floats, weights: Floats) -> Floats:
+    """valuesᵀ diag(weights) values, in parts that fit a cache."""
+
+    def of_part(start: int) -> Floats:
+        part = slice(start, start + ITEMS_AT_ONCE)
+        scaled = values[part] * np.sqrt(weights[part, None])
+        return scaled.T @ scaled
+
+    return np.asarray(np.sum(in_parallel(of_part, range(0, len(values), ITEMS_AT_ONCE)), axis=0))
 
 
 def _sandwiched(matrices: Floats, by: Floats) -> Floats:
