@@ -228,7 +228,9 @@ class Dataset:
             name: c for name, c in columns.items() if schema.feeds(name, schema.columns(of_items))
         }
         given, row_given = entities(table, own, schema, owner if of_items else None)
-        if not (looked_up := catalog.columns(owner)):
+        gaps = {fact.column for fact in given.facts if not fact.value}
+        complete = {n for n, c in own.items() if not (schema.feeds(n, gaps) or () in c.cells)}
+        if not (looked_up := catalog.columns(owner, skipped=complete)):
             return given, row_given
         known, id_known = entities(_by_id(owner), looked_up, schema)
         return filled(given, row_given, known, id_known[owner.codes])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import chain
 
 import numpy as np
 
@@ -26,19 +27,16 @@ def entities(
         if source in schema.timestamps:
             column = Times.read(column, schema.timestamps[source]).coarse()
         # Cells with several values repeat them a great deal, so each value is read once.
+        pieces = [schema.pieces(source, cell) for cell in column.cells]
+        facts_of = schema.reader(source)
         read: dict[str, list[int]] = {}
-        lists = []
-        for code, cell in enumerate(column.cells):
-            codes: list[int] = []
-            for piece in schema.pieces(source, cell):
-                if piece not in read:
-                    try:
-                        facts = schema.facts(source, (piece,))
-                    except ValueError as error:
-                        raise table.fault(column, code, str(error)) from None
-                    read[piece] = [number.setdefault(fact, len(number)) for fact in facts]
-                codes += read[piece]
-            lists.append(codes)
+        for piece in dict.fromkeys(chain.from_iterable(pieces)):
+            try:
+                read[piece] = [number.setdefault(fact, len(number)) for fact in facts_of(piece)]
+            except ValueError as error:
+                cell = next(cell for cell, own in enumerate(pieces) if piece in own)
+                raise table.fault(column, cell, str(error)) from None
+        lists = [[code for piece in own for code in read[piece]] for own in pieces]
         parts.append((Ragged.of(lists), column.codes))
     rows, entity = combine((codes for _, codes in parts), len(table))
     members = Ragged.side_by_side([(part, codes[rows]) for part, codes in parts], len(rows))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from copy import copy
 from functools import cache, partial
 from typing import Any
@@ -123,13 +123,15 @@ class Catalog:
         """The columns, from key to spelling."""
         return {name: c.name for lookup in self.lookups for name, c in lookup.columns.items()}
 
-    def columns(self, ids: Column) -> dict[str, Column]:
+    def columns(self, ids: Column, skipped: Collection[str] = ()) -> dict[str, Column]:
         """With a row for each of the distinct ids."""
         columns: dict[str, Column] = {}
-        for lookup in (lookup for lookup in self.lookups if lookup.columns):
+        for lookup in self.lookups:
+            if not (wanted := [name for name in lookup.columns if name not in skipped]):
+                continue
             rows = lookup.rows(ids)
-            for name, column in lookup.columns.items():
-                found = column.take(rows)
+            for name in wanted:
+                found = lookup.columns[name].take(rows)
                 is_unknown = partial(self._schema.is_unknown_cell, name)
                 columns[name] = (
                     columns[name].filled(found, is_unknown) if name in columns else found

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from copy import copy
 
 from ccp.dataset import timestamps, vocabulary
@@ -159,10 +159,11 @@ class Schema:
         return self.context.get(column) or self.attributes.get(column) or column
 
     def is_unknown(self, column: str, folded: str) -> bool:
-        is_value = (
-            column in self.signed if folded == "-1" else folded == "na" and column in self.literal
-        )
-        return folded in self._markers and not is_value
+        if folded not in self._markers:
+            return False
+        if folded == "-1":
+            return column not in self.signed
+        return not (folded == "na" and column in self.literal)
 
     def pieces(self, column: str, cell: Cell) -> Sequence[str]:
         """A cell's raw values. "a|b" is two, unless a general rule names it as one."""
@@ -181,8 +182,14 @@ class Schema:
 
     def values(self, column: str, cell: Cell) -> list[str]:
         """The known values of a cell, as spelled."""
-        spelled = (ungrouped(canonical(piece)) for piece in self.pieces(column, cell))
-        return [value for value in spelled if not self.is_unknown(column, fold(value))]
+        return [
+            value for piece in self.pieces(column, cell) if (value := self._value(column, piece))
+        ]
+
+    def _value(self, column: str, piece: str) -> str:
+        """Empty if it is unknown."""
+        value = ungrouped(canonical(piece))
+        return "" if self.is_unknown(column, fold(value)) else value
 
     def facts(self, source: str, cell: Cell) -> list[Fact]:
         """Raises ValueError for a timestamp that is none."""
@@ -203,6 +210,14 @@ class Schema:
             named = (f"{source}_{part}" for part in timestamps.PARTS)
             derived = dict(zip(named, timestamps.parts(*time), strict=True))
         return [Fact(name, derived.get(name, ""), derived.get(name, "")) for name in targets]
+
+    def reader(self, source: str) -> Callable[[str], list[Fact]]:
+        """`facts` of a single piece, with what the column is settled once."""
+        targets = self.targets(source)
+        if not targets or source in self._flags or source in self.timestamps:
+            return lambda piece: self.facts(source, (piece,))
+        column = targets[0]
+        return lambda piece: [Fact(column, fold(value := self._value(column, piece)), value)]
 
     def member(self, column: str, member: Member) -> Member:
         """A rule's value in the form that facts have. An id stays as it is."""
