@@ -161,16 +161,14 @@ class Rows(NamedTuple):
         unrated = np.isnan(self.rating)
         return self.take(~unrated) if unrated.any() else self
 
-    def compact(self) -> Rows:
+    def compact(self, *, keep_items: bool = False) -> Rows:
         """The same rows without the contexts and items that none of them has."""
         contexts, context = renumber(self.context)
+        rows = self._replace(contexts=self.contexts.take(contexts), context=context)
+        if keep_items:
+            return rows
         items, item = renumber(self.item)
-        return self._replace(
-            contexts=self.contexts.take(contexts),
-            items=self.items.take(items),
-            context=context,
-            item=item,
-        )
+        return rows._replace(items=self.items.take(items), item=item)
 
     @classmethod
     def joined(cls, parts: Sequence[Rows]) -> Rows:

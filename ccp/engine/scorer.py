@@ -181,18 +181,21 @@ class Scorer:
     def _score(self, rows: Rows, owner: Ints) -> tuple[Floats, Flags]:
         count = len(self.general.rules)
         contexts, items = len(rows.contexts), len(rows.items)
-        if max(rows.size, contexts, items) <= 1:
+        # What the rules give a small catalogue is remembered once for all parts.
+        fresh_items = items if items * count > BUDGET // 2 else 0
+        if max(rows.size, contexts, fresh_items) <= 1:
             return self._summed(rows, owner)
-        shared = (contexts + items + (0 if _is_dense(rows) else rows.size)) * count
+        shared = (contexts + fresh_items + (0 if _is_dense(rows) else rows.size)) * count
         own = int(self._individual.sizes[owner].sum())
         if shared + own <= BUDGET:
             return self._summed(rows, owner)
         # Rows that share an item, or a context, go into one part: each is worked out once.
-        shared_key = rows.item if items >= contexts else rows.context
+        shared_key = rows.item if fresh_items >= contexts else rows.context
         order = (owner if own > shared else shared_key).argsort(kind="stable")
         score, ruled = np.empty(rows.size), np.empty(rows.size, bool)
         for part in np.array_split(order, max(1, min(rows.size, 1 + (shared + own) // BUDGET))):
-            score[part], ruled[part] = self._score(rows.take(part).compact(), owner[part])
+            some = rows.take(part).compact(keep_items=not fresh_items)
+            score[part], ruled[part] = self._score(some, owner[part])
         return score, ruled
 
     def _parts(self, rows: Rows, owner: Ints) -> Parts:
