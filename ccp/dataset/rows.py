@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ccp.arrays import Flags, Floats, Ints, Ragged, ints, renumber
+from ccp.arrays import Flags, Floats, Ints, Ragged, ints, numbered, renumber
 from ccp.rules.values import ITEM
 
 T = TypeVar("T")
@@ -219,4 +219,16 @@ class TableSummary(NamedTuple):
 def places_among(some: Entities, items: Entities) -> Ints:
     """The place of each of `some` among `items`, by id; one past the end if it has none."""
     place = items.remember(item_places)
-    return ints([place.get(name, len(items)) for name in some.remember(item_ids)])
+    if len(some) <= len(items):
+        return ints([place.get(name, len(items)) for name in some.remember(item_ids)])
+    # A query's few items, and the whole table's.
+    number, of_entity = some.remember(_numbered_ids)
+    shared = [name for name in place if name in number]
+    of_id = np.full(len(number), len(items))
+    of_id[[number[name] for name in shared]] = [place[name] for name in shared]
+    return of_id.take(of_entity)
+
+
+def _numbered_ids(items: Entities) -> tuple[dict[str, int], Ints]:
+    ids, of_entity = numbered(items.remember(item_ids))
+    return {name: number for number, name in enumerate(ids)}, of_entity

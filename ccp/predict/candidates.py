@@ -2,22 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+import re
+from bisect import bisect
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
-from ccp.arrays import Flags, total
+from ccp.arrays import Flags, Ragged, ints, numbered
 from ccp.dataset.dataset import Dataset
 from ccp.dataset.lookup import Catalog, id_order
-from ccp.dataset.rows import Entities, item_places
+from ccp.dataset.rows import Entities
 from ccp.dataset.schema import Schema
 from ccp.errors import Contradiction, QueryError
 from ccp.predict.queries import Asked, Thing, facts_of
 from ccp.rules.membership import MemberIndex
-from ccp.rules.selectors import Members, Range
-from ccp.rules.values import ITEM
+from ccp.rules.selectors import Member, Members, Range
+from ccp.rules.values import ITEM, amount, fold
+
+# What may part a list that the file has not declared as one.
+SEPARATOR = re.compile(r"\s*([,;/])\s*")
+NEAR = 100
 
 
 class Columns:
@@ -38,6 +44,55 @@ class Columns:
         return Entities.of([[fact for fact in facts if fact.column == column] for facts in found])
 
 
+class Values:
+    """The known values of one column, and the items that have each."""
+
+    def __init__(self, items: Entities, column: str) -> None:
+        facts = [(number, f) for number, f in enumerate(items.facts) if f.column == column]
+        self.is_named = bool(facts)
+        self.spelled = [fact.spelled for _, fact in facts if fact.value]
+        values, code = numbered(fact.value for _, fact in facts)
+        self._code = {value: code for code, value in enumerate(values) if value}
+        code_of_fact = np.full(len(items.facts), len(values))
+        code_of_fact[[number for number, _ in facts]] = code
+        members, self._size = items.members, len(items)
+        self._items = Ragged.grouped(code_of_fact[members.values], members.owners, len(values))
+
+    def __contains__(self, value: object) -> bool:
+        return value in self._code
+
+    @cached_property
+    def like_lists(self) -> list[str]:
+        return [value for value in self.spelled if SEPARATOR.search(value)]
+
+    @cached_property
+    def not_numbers(self) -> list[str]:
+        return [value for value in self.spelled if amount(value) is None]
+
+    @cached_property
+    def _alphabetical(self) -> list[str]:
+        return sorted(self.spelled, key=fold)
+
+    def around(self, word: str) -> list[str]:
+        """What a word may have been meant to be: any value, or of many, one that starts so."""
+        if len(self.spelled) <= 2 * NEAR:
+            return self.spelled
+        place = bisect(self._alphabetical, fold(word), key=fold)
+        return self._alphabetical[max(place - NEAR, 0) : place + NEAR]
+
+    def held(self, members: Sequence[Member]) -> Flags:
+        """Only `?` holds an item whose value is unknown."""
+        index, has_range = MemberIndex(members), Range in map(type, members)
+        tried = self._code if has_range else [m for m in members if isinstance(m, str)]
+        held = self._with([value for value in tried if value in self._code and index.holds(value)])
+        return held | ~self._with(self._code) if index.holds(None) else held
+
+    def _with(self, values: Iterable[str]) -> Flags:
+        found = np.zeros(self._size, bool)
+        found[self._items.expand(ints(map(self._code.__getitem__, values)))[1]] = True
+        return found
+
+
 class Candidates:
     """Each item once, in order of id. `given` are the ids as the caller has them."""
 
@@ -51,6 +106,9 @@ class Candidates:
         self.items, self.given, self.columns = items, given, columns
         self.column = lru_cache(maxsize=64)(
             lambda name, is_quantity: items if name == ITEM else read(name, is_quantity)
+        )
+        self.values = lru_cache(maxsize=64)(
+            lambda name, is_quantity: Values(self.column(name, is_quantity), name)
         )
         self.places = np.arange(len(items))
         self.held = lru_cache(maxsize=256)(self._held)
@@ -76,25 +134,14 @@ class Candidates:
         return len(self.items)
 
     def _held(self, column: str, members: Members) -> Flags:
-        """Whether a selector holds each item. Only `?` holds one whose value is unknown."""
-        is_quantity = any(isinstance(member, Range) for member in members)
-        if column == ITEM and not is_quantity:
-            place, held = self.items.remember(item_places), np.zeros(len(self), bool)
-            held[[place[member] for member in members if member in place]] = True
-            return held
-        schema = self.columns.reading(column, True, is_quantity)[0]
-        index, items = (
-            MemberIndex(schema.members(column, members)),
-            self.column(column, is_quantity),
-        )
-        values = [fact.value if fact.column == column else "" for fact in items.facts]
-
-        def any_of(flags: list[bool]) -> Flags:
-            owners, facts = items.members.owners, items.members.values
-            return total(owners, np.array(flags, bool)[facts], len(self)) > 0
-
-        held = any_of([bool(value) and index.holds(value) for value in values])
-        return held | ~any_of(list(map(bool, values))) if index.holds(None) else held
+        """Whether a selector holds each item."""
+        is_quantity = Range in map(type, members)
+        if column != ITEM:
+            members = (
+                *self.columns.reading(column, True, is_quantity)[0].members(column, members),
+            )
+        values: Values = self.values(column, is_quantity)
+        return values.held(members)
 
 
 def once_each(asked: Sequence[Asked]) -> list[Asked]:

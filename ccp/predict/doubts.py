@@ -2,44 +2,40 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 
 from ccp.errors import closest, did_you_mean, differ_in_digits_only, listed
 from ccp.language.printer import member_text, quoted
-from ccp.predict.candidates import Candidates
+from ccp.predict.candidates import SEPARATOR, Candidates
 from ccp.predict.queries import NOTHING
 from ccp.rules.membership import MemberIndex
 from ccp.rules.selectors import Members, Range, Selector, VariableRange
 from ccp.rules.values import ITEM, amount, fold
 
-MOST_SUGGESTED_FROM = 5000
-
-_SEPARATOR = re.compile(r"\s*([,;/])\s*")
-
 
 def misspellings(selector: Selector, candidates: Candidates) -> Iterator[str]:
     """The name, or each value, that no item has."""
-    spelled = _values(selector, candidates)
-    if spelled is None:
+    column = fold(selector.name)
+    values = candidates.values(column, False)
+    if not values.is_named:
         names = candidates.columns.dataset.catalog("item", lambda name: True).names.values()
         yield f'no item has "{selector.name}"{did_you_mean(selector.name, [ITEM, *names])}'
         return
-    for member in selector.members:
-        if isinstance(member, str) and not candidates.held(fold(selector.name), (member,)).any():
-            near = _meant(member, spelled, 0.6)
-            yield f"no item has {selector.name}={member_text(member)}{near}"
+    for member in _idle(selector, candidates):
+        near = _meant(member, values.around(member), 0.6)
+        yield f"no item has {selector.name}={member_text(member)}{near}"
 
 
 def misreadings(selector: Selector, candidates: Candidates) -> Iterator[str]:
     """Cells that look as if the selector held them, though it does not."""
     name, column = selector.name, fold(selector.name)
-    spelled = [] if column == ITEM else _values(selector, candidates) or []
-    if any(isinstance(member, str) for member in selector.members):
-        yield from _unparted(name, selector.members, spelled)
+    if column == ITEM:
+        return
+    values = candidates.values(column, False)
+    yield from _unparted(name, selector.members, values.like_lists)
     if not any(isinstance(m, Range | VariableRange) and m != NOTHING for m in selector.members):
         return
-    if texts := [f'"{value}"' for value in spelled if amount(value) is None]:
+    if texts := [f'"{value}"' for value in values.not_numbers]:
         yield f"no range holds the {name} {listed(texts, 'or', 3)}: it is not a number"
     schema, catalog = candidates.columns.reading(column, True, True)
     cells = (lookup.columns[column].cells for lookup in catalog.lookups if column in lookup.columns)
@@ -53,11 +49,10 @@ def misreadings(selector: Selector, candidates: Candidates) -> Iterator[str]:
 
 def of_variable(bound: Selector, candidates: Candidates) -> Iterator[str]:
     """For a selector that has the context's values in place of `$name`."""
-    spelled = _values(bound, candidates) or []
-    yield from _unparted(bound.name, bound.members, spelled)
-    for member in bound.members:
-        is_idle = isinstance(member, str) and not candidates.held(fold(bound.name), (member,)).any()
-        if is_idle and (doubt := of_context(bound.name, tuple(spelled), [str(member)])):
+    values = candidates.values(fold(bound.name), False)
+    yield from _unparted(bound.name, bound.members, values.like_lists)
+    for member in _idle(bound, candidates):
+        if doubt := of_context(bound.name, tuple(values.around(member)), [member]):
             yield doubt
 
 
@@ -70,17 +65,18 @@ def of_context(name: str, members: Members, values: Sequence[str]) -> str | None
     return next(_unparted(name, members, values), None) or next(near, None)
 
 
-def _values(selector: Selector, candidates: Candidates) -> list[str] | None:
-    """None if no item even names the column."""
-    column = fold(selector.name)
-    facts = [fact for fact in candidates.column(column, False).facts if fact.column == column]
-    return [fact.spelled for fact in facts if fact.value] if facts else None
+def _idle(selector: Selector, candidates: Candidates) -> Iterator[str]:
+    """Its values that hold no item."""
+    column, words = fold(selector.name), (m for m in selector.members if isinstance(m, str))
+    if column == ITEM:
+        return (word for word in words if word not in candidates.values(ITEM, False))
+    return (word for word in words if not candidates.held(column, (word,)).any())
 
 
 def _unparted(name: str, members: Members, values: Sequence[str]) -> Iterator[str]:
     wanted = {fold(member) for member in members if isinstance(member, str)}
     for value in values:
-        pieces = _SEPARATOR.split(fold(value))
+        pieces = SEPARATOR.split(fold(value))
         if fold(value) not in wanted and wanted.intersection(pieces[::2]):
             line = f'separator {quoted(name)}="{pieces[1]}"'
             yield f'the {name} "{value}" is read as one value; if it is a list, declare {line}'
@@ -88,6 +84,6 @@ def _unparted(name: str, members: Members, values: Sequence[str]) -> Iterator[st
 
 
 def _meant(value: str, known: Sequence[str], cutoff: float) -> str:
-    near = closest(value, known[:MOST_SUGGESTED_FROM], cutoff)
-    is_typo = near and amount(value) is None and not differ_in_digits_only(fold(near), fold(value))
+    near = amount(value) is None and closest(value, known, cutoff)
+    is_typo = near and not differ_in_digits_only(fold(near), fold(value))
     return f'; did you mean "{near}"?' if is_typo else ""

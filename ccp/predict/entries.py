@@ -13,7 +13,6 @@ from ccp.engine.lift import Lift, Lifted
 from ccp.engine.methods import Method
 from ccp.predict import explanations
 from ccp.predict.candidates import Candidates
-from ccp.predict.constraints import label
 from ccp.predict.explanations import Contribution
 from ccp.predict.lists import Recommendation, Recommendations
 from ccp.predict.predictions import DIGITS, About, Prediction, Predictions
@@ -86,5 +85,5 @@ class Entries:
 def _listed(pick: Pick, entries: Iterable[Recommendation]) -> Recommendations:
     found = Recommendations(entries, pick.allowed.notes, pick.allowed.user)
     for place, leader in enumerate(pick.leaders):
-        found[place] = found[place]._replace(reason=label(leader.constraint))
+        found[place] = found[place]._replace(reason=leader)
     return found

@@ -24,7 +24,7 @@ class Allowed(NamedTuple):
 
 
 class Pick(NamedTuple):
-    """One list's items, best first, and the lines that put its `leaders` at the top.
+    """One list's items, best first, and for each that a line puts at the top, that line.
 
     The rows of `figures` are score, lift and total; those of `gaps` are how far the total and the
     rating are from those of an average candidate.
@@ -32,7 +32,7 @@ class Pick(NamedTuple):
 
     allowed: Allowed
     items: Ints
-    leaders: list[InForce]
+    leaders: list[str]
     figures: Floats
     gaps: Floats
 
@@ -83,23 +83,25 @@ def pick(
 
 def _top(
     eligible: Ints, totals: Floats, score: Floats, firsts: Sequence[InForce], n: int
-) -> tuple[Ints, list[InForce]]:
+) -> tuple[Ints, list[str]]:
     """The best `n`, and for each of those at the top that a line puts first, that line."""
     if not firsts:
         return _best(eligible, totals, score, n), []
     chosen: list[Ints] = []
-    leaders: list[InForce] = []
+    leaders: list[str] = []
     for first in firsts:
         leads = first.items[eligible]
         chosen.append(_best(eligible[leads], totals, score, n - len(leaders)))
-        leaders += [first] * len(chosen[-1])
+        leaders += [label(first.constraint)] * len(chosen[-1])
         eligible = eligible[~leads]
     return np.concatenate([*chosen, _best(eligible, totals, score, n - len(leaders))]), leaders
 
 
 def _best(items: Ints, totals: Floats, score: Floats, n: int) -> Ints:
+    if not n:
+        return items[:0]
     total = totals if len(items) == len(totals) else totals.take(items)
-    if 0 < n < len(items):
+    if n < len(items):
         # Sums that differ by less than rounding are ties.
         ordered = total.copy()
         ordered.partition(-n)

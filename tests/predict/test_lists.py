@@ -225,6 +225,18 @@ def test_nothing_slips_past_a_never_in_silence(text, query, note):
         assert any(note in problem.message for problem in ccp.check(text, items=SNACKS).problems)
 
 
+@pytest.mark.parametrize("count", [20, 7000])
+def test_a_misspelt_never_is_pointed_out_in_a_catalogue_of_any_size(count):
+    brands = [*(f"brand{number}" for number in range(count)), "Zucchini"]
+    model = ccp.Model(ccp.parse(""), items=[{"item": b.lower(), "brand": b} for b in brands])
+    best = model.recommend({"never": {"brand": ["zuchini", "BRAND0"], "item": ["brand1", "gone"]}})
+    assert best.notes == [
+        'no item has brand=zuchini; did you mean "Zucchini"?',
+        "no item has item=gone",
+    ]
+    assert {"brand0", "brand1"}.isdisjoint(entry.item for entry in best)
+
+
 def test_a_context_that_plainly_differs_needs_no_note():
     model = ccp.Model(ccp.parse("company=kids | never item=s1"), items=SNACKS)
     assert [model.recommend({"company": v}).notes for v in ("alone", None)] == [[], []]
