@@ -94,7 +94,8 @@ def main() -> None:
     # of asking the system anew for each (the dynamic threshold of mallopt(3)).
     bytes(31 << 20)
     # Like other Unix tools, end quietly when the reader of a pipe has had enough.
-    if hasattr(signal, "SIGPIPE") and sys.argv[1:2] != ["serve"]:
+    is_service = sys.argv[1:2] == ["serve"]
+    if hasattr(signal, "SIGPIPE") and not is_service:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     # Buffered even under PYTHONUNBUFFERED: a raw stream takes a short write for a whole one.
     raw = io.FileIO(1, "w", closefd=False)
@@ -102,12 +103,15 @@ def main() -> None:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    status = None
+
     # Registered first, this runs after the libraries' own clean-up. It spares Python taking every
     # object apart, which is a tenth of a short run.
-    status = 1
-    if sys.argv[1:2] != ["serve"]:
-        atexit.register(lambda: os._exit(status))
+    @atexit.register
+    def leave() -> None:
+        if status is not None and not is_service:
+            os._exit(status)
+
     status = run(sys.argv[1:])
     raw.close()  # what could not be written is not tried again at exit
-    gc.freeze()  # nothing is worth collecting on the way out
     sys.exit(status)
