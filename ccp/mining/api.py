@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Unpack
 
+from threadpoolctl import threadpool_limits
+
 from ccp.dataset.dataset import Dataset
 from ccp.dataset.ratings import Ratings
 from ccp.dataset.schema import Schema
@@ -109,7 +111,9 @@ def mine_report(
 
     if aim.ratings:
         wanted = _wanted(not no_individual and individual, rows.users)
-        mined = mine_rows(rows, dataset, kept, max_rules, wanted, progress)
+        # The miner shares out its own work, and threads within BLAS would get in its way.
+        with threadpool_limits(1, "blas"):
+            mined = mine_rows(rows, dataset, kept, max_rules, wanted, progress)
     elif rows.size and settings.mean is None:
         mined = Mined(settings._replace(mean=float(f"{rows.rating.mean():.3g}")), [], [])
     else:
