@@ -113,6 +113,8 @@ def queries(_):
         model = ccp.Model(ccp.mine(table), table)
         ours = call(model.recommend, model.all_users()[:1000])
         report(f"top 10 of 5,000 items, {name}", ours, peer, "implicit")
+        together = call(model.recommend_many, [model.all_users()[:1000]] * 3) / 1000
+        report(f"each of 1,000 top 10s in one call, {name}", together, peer, "implicit")
     report("one prediction", call(model.predict, table.select("user", "item")[:1000].to_dicts()))
 
 
@@ -177,12 +179,41 @@ def tools(_):
             report(f"{verb}, {count:,} rules", process(CCP, verb, "written.ccp", *rest)[0])
 
 
+def growth(_):
+    """Each at two sizes, the second ten times the first."""
+    rng = np.random.default_rng(0)
+    for rows in 20_000, 200_000:
+        place = "p" + pl.Series(rng.integers(rows // 10, size=rows)).cast(pl.String)
+        shapes.ratings(rows).with_columns(place=place).write_csv("t.csv")
+        process(CCP, *"mine t.csv --method reorder --context place,when_aa".split())
+        Path("out").replace("t.ccp")
+        for line in "eval t.ccp t.csv --format csv", "check t.ccp":
+            seconds = process(CCP, *line.split(), "--ratings", "t.csv")[0]
+            report(f"reorder, {line.split()[0]}, {rows:,} rows", seconds)
+    for sides in 10_000, 100_000:
+        Path("t.ccp").write_text(" over ".join(f"genre=g{side}" for side in range(sides)))
+        report(f"check, {sides:,} sides", process(CCP, "check", "t.ccp")[0])
+    for contexts in 199, 1990:
+        shapes.ratings(5000, contexts=contexts).write_csv("t.csv")
+        seconds, memory = process(CCP, "mine", "t.csv")
+        report(f"mine, {contexts:,} contexts", seconds, remark=f"{memory:.0f} MB")
+    for rows in 2000, 20_000:
+        table = shapes.ratings(rows, users=1, items=rows // 4)
+        model = ccp.Model(ccp.mine(table, purpose="ratings"), table)
+        asked = [
+            {"user": "u0", "item": "i0", "history": [{"item": f"i{item}", "rating": 4}]}
+            for item in range(21)
+        ]
+        report(f"a query with history, {rows:,} past ratings", call(model.predict, asked))
+
+
 PARTS = {
     "million": million,
     "lists": lists,
     "queries": queries,
     "shapes": odd_shapes,
     "tools": tools,
+    "growth": growth,
     "public": public,
     "huge": huge,
 }

@@ -1,5 +1,8 @@
 """Synthetic tables and rule files of any size. They are for timing, not for accuracy claims."""
 
+from itertools import product
+from string import ascii_lowercase
+
 import numpy as np
 import polars as pl
 
@@ -38,11 +41,11 @@ def ratings(rows, *, users=None, items=None, contexts=3, tags=0, seed=1):
         "item": named("i", item),
         "rating": liking.round().clip(1, 5).astype(int),
     }
+    # Numbered columns would be read as one.
+    names = ["".join(letters) for n in (2, 3) for letters in product(ascii_lowercase, repeat=n)]
     for number, codes in enumerate(context):
         unknown = np.flatnonzero(rng.random(rows) < 0.05)
-        columns[f"when_{chr(97 + number // 26)}{chr(97 + number % 26)}"] = named(
-            "v", codes
-        ).scatter(unknown, None)
+        columns[f"when_{names[number]}"] = named("v", codes).scatter(unknown, None)
     columns |= {
         "genre": lists("g", genres, lengths),
         "year": year[item],
