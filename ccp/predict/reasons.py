@@ -110,18 +110,19 @@ class Reasons:
         # A long history speaks through many small links: they count together.
         is_link = self._lift.needs_history.take(rule)
         gap = np.where(is_link, total(row, own_gap * is_link, len(item)).take(row), own_gap)
-        side = -sides.take(row)
-        order = np.lexsort((own_gap * side, gap * side, row))
+        side = sides.take(row)
+        order = np.lexsort((-own_gap * side, -gap * side, row))
         best = order[run_starts(row)]
         causes: list[Cause | None] = [None] * len(item)
+        side_of = sides.tolist()
         found = (part.take(best).tolist() for part in (row, gap, points, rule))
         for at, its_gap, its_points, number in zip(*found, strict=True):
-            if its_gap:
+            if its_gap * side_of[at] > 0:
                 causes[at] = Cause(its_gap, its_points, self._lift.rules[number])
         if lifted.repeats is not None:
             for at, repeat in enumerate(lifted.repeats[user, item].tolist()):
                 cause = causes[at]
-                if repeat and not (cause and (cause.gap - repeat) * sides[at] > 0):
+                if repeat * side_of[at] > 0 and not (cause and cause.gap > repeat):
                     causes[at] = Cause(repeat, repeat, None)
         return causes
 

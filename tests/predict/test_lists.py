@@ -237,6 +237,14 @@ def test_a_misspelt_never_is_pointed_out_in_a_catalogue_of_any_size(count):
     assert {"brand0", "brand1"}.isdisjoint(entry.item for entry in best)
 
 
+@pytest.mark.parametrize("rule", ["item={} ≻ others by {}", "others ≻ item={} by {}"])
+def test_no_reason_points_away_from_where_an_item_stands(rule):
+    text = "\n".join(["method ranking", "[ranking]", rule.format("a", 5), rule.format("b", 0.3)])
+    best = ccp.Model(ccp.parse(text), items=[{"item": item} for item in "abcd"]).recommend({})
+    reasons = {entry.item: entry.reason for entry in best}
+    assert "5.00" in reasons["a"] and reasons["b"] == "no rule sets it apart"
+
+
 def test_a_context_that_plainly_differs_needs_no_note():
     model = ccp.Model(ccp.parse("company=kids | never item=s1"), items=SNACKS)
     assert [model.recommend({"company": v}).notes for v in ("alone", None)] == [[], []]
