@@ -2,28 +2,22 @@
 
 from __future__ import annotations
 
-import re
-from bisect import bisect
-from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from ccp.arrays import Flags, Ragged, ints, numbered
+from ccp.arrays import Flags
 from ccp.dataset.dataset import Dataset
 from ccp.dataset.lookup import Catalog, id_order
 from ccp.dataset.rows import Entities
 from ccp.dataset.schema import Schema
 from ccp.errors import Contradiction, QueryError
+from ccp.predict.column_index import ColumnIndex
 from ccp.predict.queries import Asked, Thing, facts_of
-from ccp.rules.membership import MemberIndex
-from ccp.rules.selectors import Member, Members, Range
-from ccp.rules.values import ITEM, amount, fold
-
-# What may part a list that the file has not declared as one.
-SEPARATOR = re.compile(r"\s*([,;/])\s*")
-NEAR = 100
+from ccp.rules.selectors import Members, Range
+from ccp.rules.values import ITEM
 
 
 class Columns:
@@ -44,55 +38,6 @@ class Columns:
         return Entities.of([[fact for fact in facts if fact.column == column] for facts in found])
 
 
-class Values:
-    """The known values of one column, and the items that have each."""
-
-    def __init__(self, items: Entities, column: str) -> None:
-        facts = [(number, f) for number, f in enumerate(items.facts) if f.column == column]
-        self.is_named = bool(facts)
-        self.spelled = [fact.spelled for _, fact in facts if fact.value]
-        values, code = numbered(fact.value for _, fact in facts)
-        self._code = {value: code for code, value in enumerate(values) if value}
-        code_of_fact = np.full(len(items.facts), len(values))
-        code_of_fact[[number for number, _ in facts]] = code
-        members, self._size = items.members, len(items)
-        self._items = Ragged.grouped(code_of_fact[members.values], members.owners, len(values))
-
-    def __contains__(self, value: object) -> bool:
-        return value in self._code
-
-    @cached_property
-    def like_lists(self) -> list[str]:
-        return [value for value in self.spelled if SEPARATOR.search(value)]
-
-    @cached_property
-    def not_numbers(self) -> list[str]:
-        return [value for value in self.spelled if amount(value) is None]
-
-    @cached_property
-    def _alphabetical(self) -> list[str]:
-        return sorted(self.spelled, key=fold)
-
-    def around(self, word: str) -> list[str]:
-        """What a word may have been meant to be: any value, or of many, one that starts so."""
-        if len(self.spelled) <= 2 * NEAR:
-            return self.spelled
-        place = bisect(self._alphabetical, fold(word), key=fold)
-        return self._alphabetical[max(place - NEAR, 0) : place + NEAR]
-
-    def held(self, members: Sequence[Member]) -> Flags:
-        """Only `?` holds an item whose value is unknown."""
-        index, has_range = MemberIndex(members), Range in map(type, members)
-        tried = self._code if has_range else [m for m in members if isinstance(m, str)]
-        held = self._with([value for value in tried if value in self._code and index.holds(value)])
-        return held | ~self._with(self._code) if index.holds(None) else held
-
-    def _with(self, values: Iterable[str]) -> Flags:
-        found = np.zeros(self._size, bool)
-        found[self._items.expand(ints(map(self._code.__getitem__, values)))[1]] = True
-        return found
-
-
 class Candidates:
     """Each item once, in order of id. `given` are the ids as the caller has them."""
 
@@ -108,7 +53,7 @@ class Candidates:
             lambda name, is_quantity: items if name == ITEM else read(name, is_quantity)
         )
         self.values = lru_cache(maxsize=64)(
-            lambda name, is_quantity: Values(self.column(name, is_quantity), name)
+            lambda name, is_quantity: ColumnIndex(self.column(name, is_quantity), name)
         )
         self.places = np.arange(len(items))
         self.held = lru_cache(maxsize=256)(self._held)
@@ -140,7 +85,7 @@ class Candidates:
             members = (
                 *self.columns.reading(column, True, is_quantity)[0].members(column, members),
             )
-        values: Values = self.values(column, is_quantity)
+        values: ColumnIndex = self.values(column, is_quantity)
         return values.held(members)
 
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from ccp.errors import closest, did_you_mean, differ_in_digits_only, listed
 from ccp.language.printer import member_text, quoted
-from ccp.predict.candidates import SEPARATOR, Candidates
+from ccp.predict.candidates import Candidates
+from ccp.predict.column_index import SEPARATOR
 from ccp.predict.queries import NOTHING
 from ccp.rules.membership import MemberIndex
 from ccp.rules.selectors import Members, Range, Selector, VariableRange

@@ -234,6 +234,8 @@ def test_a_misspelt_never_is_pointed_out_in_a_catalogue_of_any_size(count):
         'no item has brand=zuchini; did you mean "Zucchini"?',
         "no item has item=gone",
     ]
+    by_variable = model.with_rules(ccp.parse("never brand=$b")).recommend({"b": "Aucchini"})
+    assert 'did you mean "Zucchini"' in by_variable.notes[0]
     assert {"brand0", "brand1"}.isdisjoint(entry.item for entry in best)
 
 
