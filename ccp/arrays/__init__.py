@@ -17,6 +17,7 @@ from ccp.arrays.codes import (
     run_starts,
     spans,
     total,
+    whole_runs,
 )
 from ccp.arrays.ragged import Ragged
 from ccp.arrays.threads import in_parallel
@@ -40,4 +41,5 @@ __all__ = [
     "run_starts",
     "spans",
     "total",
+    "whole_runs",
 ]

@@ -122,3 +122,9 @@ def batches(costs: Ints, budget: int) -> Iterator[slice]:
     """Consecutive stretches whose costs add up to about `budget`."""
     starts = run_starts((costs.cumsum() - costs) // budget).nonzero()[0].tolist()
     return (slice(start, end) for start, end in pairwise([*starts, len(costs)]))
+
+
+def whole_runs(sizes: Ints, budget: int) -> list[slice]:
+    """Stretches of about `budget` rows that cut through none of the runs of these sizes."""
+    starts = offsets(sizes).tolist()
+    return [slice(starts[runs.start], starts[runs.stop]) for runs in batches(sizes, budget)]

@@ -228,6 +228,7 @@ class Dataset:
             name: c for name, c in columns.items() if schema.feeds(name, schema.columns(of_items))
         }
         given, row_given = entities(table, own, schema, owner if of_items else None)
+        # No table can add to a column in which every row has a known value of its own.
         gaps = {fact.column for fact in given.facts if not fact.value}
         complete = {n for n, c in own.items() if not (schema.feeds(n, gaps) or () in c.cells)}
         if not (looked_up := catalog.columns(owner, skipped=complete)):

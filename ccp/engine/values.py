@@ -24,12 +24,32 @@ class Terms(NamedTuple):
     typical: Floats
 
 
-class RuleMatrix:
-    """A rules × items matrix, held by item and by rule.
+class Pieces(NamedTuple):
+    """Each rule's entries in pieces of one length (ELLPACK), which are quick to gather.
 
-    Most rules name a few items. Their entries are cut into pieces of one length (ELLPACK), which
-    are quick to gather. A short piece is filled up with zeros.
+    `items` and `values` have a row for each piece. A short one is filled up with zeros.
     """
+
+    of_rule: Ragged
+    items: Ints
+    values: Floats
+
+    @classmethod
+    def of(cls, rule: Ints, item: Ints, value: Floats, rules: int) -> Pieces:
+        entries = Ragged.grouped(rule, np.arange(len(rule)), rules)
+        longest, twice_the_mean = int(entries.sizes.max(initial=0)), 2 * len(rule) // (rules or 1)
+        length = max(min(longest, twice_the_mean), 1)
+        counts = np.maximum(-(-entries.sizes // length), 1)
+        of_rule, shape = Ragged(counts, np.arange(counts.sum())), (counts.sum(), length)
+        items, values = np.zeros(shape, np.intp), np.zeros(shape)
+        cell = spans(of_rule.starts[:-1] * length, entries.sizes)[1]
+        items.put(cell, item[entries.values])
+        values.put(cell, value[entries.values])
+        return cls(of_rule, items, values)
+
+
+class RuleMatrix:
+    """A rules × items matrix: by item for `terms`, and by rule, dense or in pieces, for `sums`."""
 
     def __init__(self, book: RuleBook, items: Entities) -> None:
         count, rules = len(items), len(book.rules)
@@ -44,26 +64,14 @@ class RuleMatrix:
         self._dense = np.zeros((len(self._wide), count))
         self._dense[self._wide.searchsorted(rule[dense]), item[dense]] = value[dense]
 
-        entries = Ragged.grouped(rule[~dense], (~dense).nonzero()[0], rules)
-        longest, twice_the_mean = (
-            entries.sizes.max(initial=0),
-            2 * len(entries.values) // (rules or 1),
-        )
-        length = max(min(int(longest), twice_the_mean), 1)
-        pieces = np.maximum(-(-entries.sizes // length), 1)
-        self._pieces = Ragged(pieces, np.arange(pieces.sum()))
-        self._piece_items = np.zeros((pieces.sum(), length), np.intp)
-        self._piece_values = np.zeros(self._piece_items.shape)
-        cell = spans(self._pieces.starts[:-1] * length, entries.sizes)[1]
-        self._piece_items.put(cell, item[entries.values])
-        self._piece_values.put(cell, value[entries.values])
+        self._narrow = Pieces.of(rule[~dense], item[~dense], value[~dense], rules)
 
     def sums(self, weights: Floats, used: Ints) -> Floats:
         """Users × rules `weights`, times this matrix. `used` are their cells that are not 0."""
         (users, rules), items = weights.shape, len(self._rules_of)
         user, rule = np.divmod(used, rules)
-        term, piece = self._pieces.expand(rule)
-        cell, points = self._piece_items.take(piece, 0), self._piece_values.take(piece, 0)
+        term, piece = self._narrow.of_rule.expand(rule)
+        cell, points = self._narrow.items.take(piece, 0), self._narrow.values.take(piece, 0)
         points *= weights.take(used.take(term))[:, None]
         if users > 1:
             cell += items * user.take(term)[:, None]

@@ -57,16 +57,16 @@ def parse_leniently(
     text = text if text.endswith("\n") else text + "\n"
     reader = _Reader(file, is_long=len(text) > SMALL_FILE)
     if needed == EVERYTHING or not reader.is_long:
-        reader.add(text, 1)
+        reader.read_stretch(text, 1)
     else:
-        reader.add(text[: end_of_head(text)], 1)
+        reader.read_stretch(text[: end_of_head(text)], 1)
         head = reader.finish()
         # A faulty head would have the tables read the wrong way.
         needed = needed._replace(after=None) if reader.problems else needed
         counted, line = 0, 1
         for start, end in stretches(text, head, needed):
             counted, line = start, line + text.count("\n", counted, start)
-            reader.add(text[start:end], line)
+            reader.read_stretch(text[start:end], line)
     rules = reader.finish()
     if reader.problems and re.search(r"\.(csv|tsv|jsonl?|dat)(\.gz)?$", file, re.IGNORECASE):
         raise FileError(f"{file} is not a rule file; are the arguments swapped?")
@@ -95,13 +95,13 @@ class _Reader:
             self.statements = [s for s in self.statements if s.line not in faulty]
             return RuleSet(self.statements)
 
-    def add(self, text: str, first_line: int) -> None:
+    def read_stretch(self, text: str, first_line: int) -> None:
         """Whole lines of the file. In a slice of it, Lark would count the lines above each time."""
         self.text, self._first_line = text, first_line
         self._counted, self._line = 0, first_line
-        self.read(0, len(text))
+        self._read(0, len(text))
 
-    def read(self, start: int, end: int) -> None:
+    def _read(self, start: int, end: int) -> None:
         """Read a stretch of whole lines. After an error, go on with the next statement."""
         while start < end and len(self.problems) < MAX_PROBLEMS:
             try:
@@ -120,7 +120,7 @@ class _Reader:
         self.problems.append(problem._replace(file=self.file, line=self._line_number(at)))
         before = [found.end() for found in _NEXT_STATEMENT.finditer(self.text, start, at + 8)]
         if whole := [position for position in before if position <= at]:
-            self.read(start, whole[-1])
+            self._read(start, whole[-1])
         after = _NEXT_STATEMENT.search(self.text, at, end)
         return after.end() if after else end
 

@@ -11,15 +11,14 @@ from ccp.arrays import (
     Floats,
     Ints,
     Ragged,
-    batches,
-    offsets,
+    whole_runs,
 )
 from ccp.dataset.schema import ATTRIBUTE
 from ccp.engine.prior import OWN_LEVEL
 from ccp.engine.solver import Coordinates, solve
 from ccp.engine.tastes import Coding
 from ccp.mining import calibration
-from ccp.mining.blocks import General, first_places, known_levels
+from ccp.mining.bundles import GeneralBundles, first_places, known_levels
 from ccp.mining.calibration import Calibration, Fitted
 from ccp.mining.design import Block, Stretched
 from ccp.mining.dimensions import Dimension
@@ -71,7 +70,7 @@ class Effects:
         )
         self._levels = len(taste_prior)
         coding = Coding(personal[0], personal[1], self._levels)
-        self._lay_out(General(sample, self._first, len(prior)), coding)
+        self._lay_out(GeneralBundles(sample, self._first, len(prior)), coding)
         self._prior = np.concatenate([prior, taste_prior[self._keys % self._levels]])
         self.values: Floats = np.zeros(len(self._prior))
         self._themes: Floats | float = 0.0
@@ -82,14 +81,10 @@ class Effects:
         if trust:
             self._check_tastes(trust)
 
-    def _lay_out(self, general: General, coding: Coding) -> None:
+    def _lay_out(self, general: GeneralBundles, coding: Coding) -> None:
         """In stretches of whole users, each with its general block and its block of tastes."""
         rows, self._bundles = self.sample.rows, general.bundles
-        sizes = np.bincount(rows.user)
-        starts = offsets(sizes).tolist()
-        self._stretches = [
-            slice(starts[users.start], starts[users.stop]) for users in batches(sizes, ROWS_AT_ONCE)
-        ]
+        self._stretches = whole_runs(np.bincount(rows.user), ROWS_AT_ONCE)
         self._general_blocks: list[list[Block]] = []
         self._blocks: list[list[Block]] = []
         first, keys, counts = general.bundles.effects, [], []
@@ -179,7 +174,10 @@ class Effects:
         rating = self.sample.rows.rating
         if self._settled is not None:
             rating = rating - self._themes - self._settled_by_row()
-        design, self.residual = self._design(self._blocks), rating  # frees the last one meanwhile
+        self.residual: Floats = np.zeros(
+            0
+        )  # the old one is as large as the table, and of no more use
+        design = self._design(self._blocks)
         ridge = self.variances.noise / np.maximum(self._prior, 1e-12)
         self.values = solve(
             design, ridge, design.rmatvec(rating), tolerance or self.tolerance, start=self.values

@@ -124,7 +124,7 @@ class Predictor:
     def _fit_of_table(self, users: Sequence[str]) -> Fit | None:
         """Even for one call, fitting all users is quicker than picking out nearly all."""
         table = self.history.base.rows
-        if self.is_one_off and len(users) >= NEARLY_ALL * len(table.users) > 1:
+        if self.is_one_off and len(set(users)) >= NEARLY_ALL * len(table.users) > 1:
             return self.method.fit(table, self.history.summary)
         return self._shared
 

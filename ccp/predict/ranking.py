@@ -20,10 +20,10 @@ from ccp.errors import QueryError
 from ccp.predict.candidates import Candidates, Columns, once_each
 from ccp.predict.constraints import Constraints, label
 from ccp.predict.doubts import misreadings, misspellings
-from ccp.predict.entries import Entries
 from ccp.predict.lists import Recommendations
 from ccp.predict.notes import Notes
 from ccp.predict.predictor import Predictor
+from ccp.predict.presenter import Presenter
 from ccp.predict.queries import Query
 from ccp.predict.selection import Allowed, eligible_among, pick
 from ccp.rules.ruleset import RuleSet
@@ -61,9 +61,9 @@ class Ranker:
         return Lift([], 0.0, schema)
 
     @cached_property
-    def _entries(self) -> Entries:
+    def _presenter(self) -> Presenter:
         predictor = self._predictor
-        return Entries(predictor.dataset, predictor.method, self._lift, predictor.is_discreet)
+        return Presenter(predictor.dataset, predictor.method, self._lift, predictor.is_discreet)
 
     @cached_property
     def _notes(self) -> Notes:
@@ -78,7 +78,7 @@ class Ranker:
     def _past(self, users: list[str], brought: Sequence[Rows]) -> tuple[Rows, Floats]:
         """These users' rows and, if a rule needs them, their weights."""
         predictor, history = self._predictor, self._predictor.history
-        if brought or users[0] in history.added or predictor.is_one_off:
+        if brought or predictor.is_one_off or any(user in history.added for user in users):
             past = history.of(users, brought, timed=self._lift.uses_history)
             if self._lift.uses_history:
                 return past, row_weights(past, predictor.schema.settings)
@@ -144,7 +144,7 @@ class Ranker:
             pick(own, *situations.over_items(at), lifted.lift[at], n, predictor.method.adds_points)
             for at, own in enumerate(allowed)
         ]
-        return self._entries.lists(picks, candidates, situations, lifted, explain)
+        return self._presenter.lists(picks, candidates, situations, lifted, explain)
 
     def _allowed(self, query: Query, candidates: Candidates, seen: Ints | None, n: int) -> Allowed:
         in_force, notes = self._constraints.in_force(query, candidates)

@@ -23,18 +23,23 @@ class Allowed(NamedTuple):
     notes: list[str]
 
 
-class Pick(NamedTuple):
-    """One list's items, best first, and for each that a line puts at the top, that line.
+class Figures(NamedTuple):
+    """For each item of some lists. A gap is from the average candidate."""
 
-    The rows of `figures` are score, lift and total; those of `gaps` are how far the total and the
-    rating are from those of an average candidate.
-    """
+    score: Floats
+    lift: Floats
+    total: Floats
+    gap: Floats
+    rating_gap: Floats
+
+
+class Pick(NamedTuple):
+    """One list's items, best first, and for each that a line puts at the top, that line."""
 
     allowed: Allowed
     items: Ints
     leaders: list[str]
-    figures: Floats
-    gaps: Floats
+    figures: Figures
 
 
 def eligible_among(
@@ -75,10 +80,11 @@ def pick(
     best, leaders = _top(allowed.items, totals, score, allowed.firsts, n)
     # Under the paper's method, rules order a list rather than add to a rating.
     rated = unclipped if adds_points else score
-    figures = np.array([score[best], lift[best], totals[best]])
-    rating_gaps = rated[best] - rated.sum() / len(rated)
-    gaps = rating_gaps + figures[1] - lift.sum() / len(lift)
-    return Pick(allowed, best, leaders, figures, np.array([gaps, rating_gaps]))
+    rating_gap, own_lift = rated[best] - rated.sum() / len(rated), lift[best]
+    gap = rating_gap + own_lift - lift.sum() / len(lift)
+    return Pick(
+        allowed, best, leaders, Figures(score[best], own_lift, totals[best], gap, rating_gap)
+    )
 
 
 def _top(

@@ -12,7 +12,7 @@ import ccp
 from ccp.arrays import threads
 from ccp.engine import scorer, tastes
 from ccp.mining import (
-    blocks,
+    bundles,
     design,
     drafts,
     effects,
@@ -30,7 +30,7 @@ from ccp.mining import (
 from ccp.mining.api import mine_report
 
 LOW = {
-    blocks: {"FEW_COMBINATIONS": 4},
+    bundles: {"FEW_COMBINATIONS": 4},
     effects: {
         "ROWS_AT_ONCE": 100,
         "ROWS_CHECKED": 200,

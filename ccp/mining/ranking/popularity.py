@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ccp.arrays import Floats, batches, offsets, renumber, total
+from ccp.arrays import Floats, renumber, total, whole_runs
 from ccp.engine.past import intensity
 from ccp.mining.ranking.choices import Choices
 
@@ -24,9 +24,7 @@ class Popularity:
         rows = choices.rows
         self._item, self._items = rows.item, choices.items
         self._weight = choices.liking * intensity(rows)
-        ends = offsets(sizes := np.bincount(rows.user))
-        for users in batches(sizes, ROWS_AT_ONCE):
-            some = slice(ends[users.start], ends[users.stop])
+        for some in whole_runs(np.bincount(rows.user), ROWS_AT_ONCE):
             pair = renumber(rows.user[some] * choices.items + rows.item[some])[1]
             self._weight[some] /= np.sqrt(np.bincount(pair))[pair]
         self._weight /= self._weight.mean()

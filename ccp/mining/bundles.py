@@ -49,7 +49,7 @@ class Bundles(NamedTuple):
     of_items: bool = False
 
 
-class General:
+class GeneralBundles:
     """The effects that hold for everyone, as bundles: a row has one of each kind."""
 
     def __init__(self, sample: Sample, firsts: Mapping[Dimension, int], effects: int) -> None:

@@ -18,10 +18,10 @@ from ccp.predict.lists import Recommendation, Recommendations
 from ccp.predict.predictions import DIGITS, About, Prediction, Predictions
 from ccp.predict.predictor import Batch
 from ccp.predict.reasons import Reasons
-from ccp.predict.selection import Pick
+from ccp.predict.selection import Figures, Pick
 
 
-class Entries:
+class Presenter:
     def __init__(self, dataset: Dataset, method: Method, lift: Lift, is_discreet: bool) -> None:
         self._dataset, self._method = dataset, method
         self._reasons = Reasons(dataset, method.scorer, lift, is_discreet)
@@ -36,8 +36,9 @@ class Entries:
     ) -> list[Recommendations]:
         """`situations` has a row for each pick. The entries of all lists are worked out at once."""
         item = np.concatenate([pick.items for pick in picks])
-        batch = situations.take(np.arange(len(picks)).repeat([len(pick.items) for pick in picks]))
-        batch.rows.item[:] = item
+        owner = np.arange(len(picks)).repeat([len(pick.items) for pick in picks])
+        rows = situations.rows.take(owner)._replace(item=item)
+        batch = Batch(rows, situations.fit, situations.user[owner])
         ids, titles = candidates.items.remember(item_ids), self._dataset.titles
         about = [
             About(pick.allowed.user, candidates.given[at], pick.allowed.notes, titles.get(ids[at]))
@@ -48,12 +49,13 @@ class Entries:
         if self._method.has_ratings:
             settings = self._dataset.schema.settings
             predictions = Predictions(batch.estimate(), settings, about.__getitem__)
-        reasons = self._reasons.of(batch, lifted, *np.concatenate([pick.gaps for pick in picks], 1))
-        figures = np.concatenate([pick.figures for pick in picks], 1).round(DIGITS) + 0.0
+        figures = Figures._make(np.concatenate([pick.figures for pick in picks], axis=1))
+        reasons = self._reasons.of(batch, lifted, figures.gap, figures.rating_gap)
+        shown = np.array([figures.score, figures.lift, figures.total]).round(DIGITS) + 0.0
         entries = [
             Recommendation(a.item, p and p.rating, score, reason, p, a.title, lift, total, a.notes)
             for a, p, reason, score, lift, total in zip(
-                about, predictions, reasons, *figures.tolist(), strict=True
+                about, predictions, reasons, *shown.tolist(), strict=True
             )
         ]
         if explain:
