@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -70,6 +71,7 @@ class Scorer:
         self._individual = RuleBook([[], *self.by_user.values()], schema, self.additive)
         self._owner = {user: owner for owner, user in enumerate(self.by_user, 1)}
         self.rules = [*general, *self._individual.rules]
+        self._for_everyone = lru_cache(maxsize=32)(self._general_over_items)
 
     def score(self, rows: Rows) -> tuple[Floats, Flags]:
         """Each row's score, and whether rules had a say in it."""
@@ -99,10 +101,18 @@ class Scorer:
                 return self.score(situation.for_each(items))[0]
             item, rule, value = self.given(situation.for_each(items))
             return total(item, value * weights[rule], len(items))
-        applies = situation.contexts.remember(self._match_general)[1][situation.context[0]]
-        in_force = applies if weights is None else applies * weights[:count]
-        score = np.asarray(items.remember(self._value_general)[0] @ in_force)
+        contexts, context = situation.contexts, situation.context.item(0)
+        if weights is None:
+            score = self._for_everyone(contexts, context, items)
+        else:
+            score = self._general_over_items(contexts, context, items, weights[:count])
         return score + self._own_over_items(situation, owner, items) if owner else score
+
+    def _general_over_items(
+        self, contexts: Entities, context: int, items: Entities, weights: Floats | float = 1.0
+    ) -> Floats:
+        applies = contexts.remember(self._match_general)[1][context]
+        return np.asarray(items.remember(self._value_general)[0] @ (applies * weights))
 
     def _own_over_items(self, situation: Rows, owner: int, items: Entities) -> Floats:
         """The conditions are matched once, and items that the rules cannot tell apart too."""
