@@ -145,8 +145,8 @@ def odd_shapes(_):
         ("2,000 rows", 2000, {}),
     ):
         write_split(shapes.ratings(rows, **options))
-        peer = process(*JOB, "surprise", "train.csv", "test.csv")[0]
-        seconds, remark = through_file("--for", "ratings")
+        peer = process(*JOB, "surprise", "train.csv", "test.csv", times=5)[0]
+        seconds, remark = through_file("--for", "ratings", times=5)
         report(name, seconds, peer, f"Surprise ({rmse(np.load('surprise.npy'))})", remark)
     write_split(shapes.ratings(200_000))
     Path("written.ccp").write_text(shapes.written_rules(10_000))

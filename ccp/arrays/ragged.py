@@ -16,10 +16,11 @@ class Ragged:
     Lists that all have one `width` are rows of a matrix, which is far quicker to work with.
     """
 
-    __slots__ = ("sizes", "starts", "values", "width")
+    __slots__ = ("_starts", "sizes", "values", "width")
 
     def __init__(self, sizes: Ints, values: Ints) -> None:
-        self.sizes, self.values, self.starts = sizes, values, offsets(sizes)
+        self.sizes, self.values = sizes, values
+        self._starts: Ints | None = None
         width, rest = divmod(len(values), len(sizes) or 1)
         self.width = width if width and not rest and sizes.max() == width else None
 
@@ -69,6 +70,13 @@ class Ragged:
     def __getitem__(self, index: int) -> Ints:
         start = self.starts.item(index % len(self.sizes))
         return self.values[start : start + self.sizes.item(index)]
+
+    @property
+    def starts(self) -> Ints:
+        """Where each list starts, and where the last one ends. Many uses need none."""
+        if self._starts is None:
+            self._starts = offsets(self.sizes)
+        return self._starts
 
     @property
     def owners(self) -> Ints:

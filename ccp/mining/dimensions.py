@@ -33,14 +33,18 @@ OFTEN_UNKNOWN = 0.2
 class Dimension:
     """A column as the model sees it. `levels` lists, for each context or item, its levels.
 
-    A context's last level is "unknown". `members` are the levels as rules spell them.
+    A context's last level is "unknown". `members` are the levels as rules spell them, and
+    `counts` how many rows have each.
     """
 
-    def __init__(self, name: str, kind: str, members: list[Member], levels: Ragged) -> None:
+    def __init__(
+        self, name: str, kind: str, members: list[Member], levels: Ragged, entity_rows: Floats
+    ) -> None:
         self.name, self.kind, self.members, self.levels = name, kind, members, levels
         self.of_items = kind in (ATTRIBUTE, ITEM)
         self.size = len(members)
         self.is_many_valued = bool(levels.sizes.max(initial=0) > 1)
+        self.counts = self.totals(entity_rows)
 
     def entity(self, rows: Rows) -> Ints:
         return rows.item if self.of_items else rows.context
@@ -59,12 +63,12 @@ class Dimension:
     @cached_property
     def single(self) -> Ints:
         """Each entity's level, or -1 if it has none that is known, or several."""
-        known = self.known
-        return np.where(known.sizes == 1, np.append(known.values, -1).take(known.starts[:-1]), -1)
-
-    def counts(self, rows: Rows) -> Floats:
-        """How many rows have each level."""
-        return self.totals(np.bincount(self.entity(rows), minlength=len(self.levels)))
+        known, level = self.known, np.full(len(self.levels), -1)
+        alone = known.sizes == 1
+        level[alone] = (
+            known.values[known.starts[:-1][alone]] if self.is_many_valued else known.values
+        )
+        return level
 
     def totals(self, of_entities: Floats | Ints) -> Floats:
         """For each level, the sum over the contexts or items that have it."""
@@ -86,7 +90,7 @@ def dimensions_of(
         if fact.value:
             facts_of[fact.column].append((number, bands.level(fact)))
     entries_of = _entries_by_column(entities)
-    rated = np.bincount(of_row, minlength=len(entities))
+    rated = np.bincount(of_row, minlength=len(entities)).astype(float)
 
     def dimension_of(column: str) -> Dimension:
         # Of several spellings of one value, the first in the alphabet is written.
@@ -102,21 +106,21 @@ def dimensions_of(
         level_of[[number for number, _ in found]] = [rank[key] for _, key in found]
         owner, fact = entries_of(column)
         level = level_of.take(fact)
-        owner, level = owner[level >= 0], level[level >= 0]
+        owner, level = owner[is_known := level >= 0], level[is_known]
+        sizes = np.bincount(owner, minlength=len(entities))
         if kinds[column] in (CONTEXT, TRAIT):
-            unknown = (np.bincount(owner, minlength=len(entities)) == 0).nonzero()[0]
+            unknown = (sizes == 0).nonzero()[0]
             if rated[unknown].sum() >= OFTEN_UNKNOWN * len(of_row):
-                owner, level = (
-                    np.append(owner, unknown),
-                    np.append(level, np.full(len(unknown), len(keys))),
-                )
+                owner = np.append(owner, unknown)
+                level = np.append(level, np.full(len(unknown), len(keys)))
+                sizes[unknown] = 1
             keys.append(UNKNOWN)
-        if (np.diff(owner) > 0).all():
-            levels = Ragged(np.bincount(owner, minlength=len(entities)), level)
-        else:
-            levels = Ragged.of_pairs(owner, level, len(entities))
+        is_in_order = (owner[1:] > owner[:-1]).all()
+        levels = (
+            Ragged(sizes, level) if is_in_order else Ragged.of_pairs(owner, level, len(entities))
+        )
         members: list[Member] = [spelled.get(key) for key in keys]
-        return Dimension(schema.spelling(column), kinds[column], members, levels)
+        return Dimension(schema.spelling(column), kinds[column], members, levels, rated)
 
     return in_parallel(dimension_of, filter(facts_of.get, kinds), len(entities))
 

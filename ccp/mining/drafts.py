@@ -89,7 +89,7 @@ def scores(drafts: Sequence[Draft], rows: Rows, schema: Schema) -> Floats:
 
 def _main(effects: Effects, dimension: Dimension) -> Iterable[Draft]:
     rows = effects.sample.rows
-    values, counts = effects.general(dimension), dimension.counts(rows)
+    values, counts = effects.general(dimension), dimension.counts
     if dimension.size <= FEW_LEVELS:
         # Then 0 is the average rating, which is also the best guess where the value is unknown.
         values = values - counts @ values / counts.sum()
@@ -121,7 +121,7 @@ def _of_items(effects: Effects, by_attribute: Sequence[Draft], schema: Schema) -
         left += total(
             dimension.levels.owners, effects.general(dimension)[dimension.levels.values], len(every)
         )
-    rated, counts = np.bincount(rows.item, minlength=len(every)), item.counts(rows)
+    rated, counts = np.bincount(rows.item, minlength=len(every)), item.counts
     left -= rated @ left / rows.size
     values = effects.general(item) + total(item.single, rated * left, item.size) / np.maximum(
         counts, 1

@@ -252,7 +252,7 @@ def _without_idle_tastes(sample: Sample, variances: Variances) -> Variances:
     history = float((np.bincount(rows.user) ** 2).sum()) / rows.size
     kept, noise = {}, variances.noise
     for dimension, variance in variances.personal.items():
-        share = dimension.counts(rows)[: None if dimension.of_items else -1] / rows.size
+        share = dimension.counts[: None if dimension.of_items else -1] / rows.size
         signal = history * share * variance
         gain = variance * float(share @ (signal / (signal + variances.noise)))
         if dimension is sample.ids:

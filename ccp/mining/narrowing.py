@@ -31,7 +31,7 @@ def narrowed(sample: Sample) -> tuple[Sample, list[str]]:
 def _strength(dimension: Dimension, sample: Sample) -> float:
     """How far the means of its levels differ, as a standardised χ²."""
     rows = sample.rows
-    counts = dimension.counts(rows)
+    counts = dimension.counts
     sums = dimension.totals(np.bincount(dimension.entity(rows), rows.rating, len(dimension.levels)))
     rated = counts > 0
     return float((sums[rated] ** 2 / counts[rated] - 1).sum() / np.sqrt(2 * rated.sum()))

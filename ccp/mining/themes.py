@@ -50,7 +50,7 @@ def theme_rules(effects: Effects, titles: Mapping[str, str]) -> list[Found]:
 def _has_doubtful_items(effects: Effects) -> bool:
     """Whether a better prior could do much for the items' own effects."""
     item, rows = effects.sample.ids, effects.sample.rows
-    variance, counts = effects.variances.general[item], item.counts(rows)
+    variance, counts = effects.variances.general[item], item.counts
     left_to_prior = 1 / (1 + counts * variance / effects.variances.noise)
     return variance * float(counts @ left_to_prior**2) / rows.size >= LEAST_PRIOR_GAIN
 
@@ -87,7 +87,7 @@ def _among_commonest(group: Ints, most: int) -> Ints:
 
 def _theme(sample: Sample, loadings: Floats, titles: Mapping[str, str]) -> Found | None:
     item = sample.ids
-    counts = item.counts(sample.rows)
+    counts = item.counts
     # The sign is arbitrary: the end with the better-known items comes first.
     loadings = loadings if counts**2 @ loadings >= 0 else -loadings
     step = max(STEP * float(counts @ loadings**2 / counts.sum()) ** 0.5, LEAST_STEP)

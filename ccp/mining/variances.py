@@ -80,8 +80,8 @@ def _centres(
     kinds = [CONTEXT if d.kind == TRAIT else d.kind for d in dimensions]
     centres = {}
     for dimension, kind in zip(dimensions, kinds, strict=True):
-        sizes = dimension.levels.sizes
-        centres[dimension] = shares[kind] / kinds.count(kind) / float(sizes[sizes > 0].mean())
+        levels_each = len(dimension.levels.values) / np.count_nonzero(dimension.levels.sizes)
+        centres[dimension] = shares[kind] / kinds.count(kind) / float(levels_each)
     return centres
 
 

@@ -62,8 +62,9 @@ class Choices(NamedTuple):
         on_items = dimensions_of(
             items, item, dict.fromkeys(schema.attributes, ATTRIBUTE), schema, bands
         )
-        each = np.arange(len(items))
-        on_items.append(Dimension(ITEM, ITEM, [*item_ids(items)], Ragged(np.ones_like(each), each)))
+        each, chosen = np.arange(len(items)), np.bincount(item, minlength=len(items)).astype(float)
+        itself = Ragged(np.ones_like(each), each)
+        on_items.append(Dimension(ITEM, ITEM, [*item_ids(items)], itself, chosen))
         ranked = sorted(range(len(rows.users)), key=lambda user: id_order(rows.users[user]))
         rows = rows._replace(
             users=[rows.users[user] for user in ranked],
