@@ -83,8 +83,13 @@ def _of_contexts(sample: Sample, firsts: Mapping[Dimension, int]) -> Iterator[Bu
         packs[-1].append(dimension)
     for pack in packs:
         code: Ints = np.zeros(len(rows.contexts), np.intp)
+        bound = 1
         for dimension in pack:
-            code = renumber(code * (dimension.size + 1) + dimension.single + 1)[1]
+            code *= dimension.size + 1
+            code += dimension.single + 1
+            if (bound := bound * (dimension.size + 1)) > len(code) or dimension is pack[-1]:
+                found, code = renumber(code)
+                bound = len(found)
         if any(dimension.is_many_valued for dimension in pack):
             code = np.arange(len(rows.contexts))
         context = representatives(code)

@@ -237,12 +237,12 @@ class Effects:
         unexplained = variances.user / len(rows.users) + stray / rows.size
         # A user who rates an item again says little that is new about it.
         of_items = np.bincount(rows.item[self.sample.starts_pair], minlength=len(rows.items))
-        of_contexts = np.bincount(rows.context)
         for dimension, variance in variances.general.items():
-            rated = of_items if dimension.of_items else of_contexts
-            counts = dimension.totals(rated)
+            counts, raters = dimension.counts, rows.size
+            if dimension.of_items:
+                counts, raters = dimension.totals(of_items), self.sample.pairs
             left = variance / (1 + np.maximum(counts - 1, 0) * variance / stray)
-            unexplained += float(counts @ left) / int(rated.sum())
+            unexplained += float(counts @ left) / raters
         return unexplained
 
 

@@ -56,12 +56,14 @@ class Sums(NamedTuple):
 def _family_odds(log_odds: Floats, sizes: Ints) -> tuple[Floats, Floats]:
     """For runs of cells: the shares of cells tried, and the odds by share, slab and run."""
     shares = np.array([*(np.full(len(sizes), share) for share in SHARES_OF_CELLS), 1 / sizes])
-    # Past e^300 a cell matters under any prior, so the excess is added as it is.
-    capped, starts = np.minimum(log_odds, 300), offsets(sizes)[:-1]
-    factor, excess = np.exp(capped), np.add.reduceat(log_odds - capped, starts, axis=1)
+    # Past e^80 a cell matters under any prior, so the excess is added as it is. The rest then fits
+    # single precision, whose logarithms are three times as quick.
+    capped, starts = np.minimum(log_odds, 80), offsets(sizes)[:-1]
+    factor = np.exp(capped, dtype=np.float32)
+    excess = np.add.reduceat(log_odds - capped, starts, axis=1)
     odds = [
-        np.add.reduceat(np.log(1 - share + share * factor), starts, axis=1) + excess
-        for share in shares.repeat(sizes, axis=1)
+        np.add.reduceat(np.log(1 - share + share * factor), starts, axis=1, dtype=float) + excess
+        for share in shares.astype(np.float32).repeat(sizes, axis=1)
     ]
     return shares, np.array(odds)
 
@@ -101,7 +103,7 @@ class Screen:
         conditions = {dimension for family in families for dimension in family.conditions}
         of_rows = {dimension: self._levels(dimension).take(row) for dimension in conditions}
         unknown = {dimension: (found < 0).nonzero()[0] for dimension, found in of_rows.items()}
-        users = int(user.max(initial=0)) + 1
+        users, own_level = int(user.max(initial=0)) + 1, user * levels + level
         spaces = ints(
             (users if f.personal else 1) * levels * prod(d.size for d in f.conditions)
             for f in families
@@ -112,7 +114,7 @@ class Screen:
             firsts, some = offsets(spaces[batch]) + 1, families[batch]
             keys = np.empty((len(some), len(row)), np.intp)
             for key, family, first in zip(keys, some, firsts.tolist(), strict=False):
-                key[:] = user * levels + level if family.personal else level
+                key[:] = own_level if family.personal else level
                 for dimension in family.conditions:
                     key *= dimension.size
                     key += of_rows[dimension]

@@ -186,7 +186,10 @@ def by_content(entities: Entities, dimensions: Sequence[Dimension]) -> tuple[Ent
     for place, dimension in enumerate(dimensions):
         levels = dimension.levels
         hashes = scramble(np.arange(dimension.size) * len(dimensions) + place)
-        np.add.at(content, levels.owners, hashes[levels.values])
+        if dimension.is_many_valued:
+            np.add.at(content, levels.owners, hashes[levels.values])
+        else:
+            content[levels.sizes > 0] += hashes[levels.values]
     new = renumber((content >> 2).astype(np.intp))[1]
     old = representatives(new)
     reordered = in_parallel(lambda dimension: dimension.levels.take(old), dimensions, len(old))
