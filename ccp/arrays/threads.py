@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import threading
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
@@ -22,7 +23,9 @@ def in_parallel(work: Callable[[T], R], parts: Iterable[T], size: int | None = N
     """
     parts = list(parts)
     threads = min(len(parts), os.cpu_count() or 1, MOST_THREADS)
-    if threads < 2 or (size is not None and size < LEAST_SIZE):
+    # Off the main thread, as in a service's reload, others need the cores and the GIL.
+    is_guest = threading.current_thread() is not threading.main_thread()
+    if threads < 2 or is_guest or (size is not None and size < LEAST_SIZE):
         return list(map(work, parts))
     from concurrent.futures import ThreadPoolExecutor
 

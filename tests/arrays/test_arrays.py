@@ -1,6 +1,7 @@
 """The array tools against plain lists."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -76,3 +77,13 @@ def test_parallel_work_keeps_its_order_and_its_errors(monkeypatch):
 def test_small_parts_stay_on_the_callers_thread():
     names = in_parallel(lambda _: threading.current_thread(), range(4), size=10)
     assert set(names) == {threading.current_thread()}
+
+
+def test_another_thread_starts_none_of_its_own():
+    def threads_used():
+        return set(in_parallel(lambda _: threading.current_thread(), range(4)))
+
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(threads_used).result() == {
+            pool.submit(threading.current_thread).result()
+        }
