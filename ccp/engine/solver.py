@@ -64,7 +64,7 @@ def solve(
     """
     if not len(target):
         return np.zeros(0)
-    firsts = np.zeros(1, np.intp) if groups is None else offsets(groups)[:-1]
+    firsts = None if groups is None else offsets(groups)[:-1]
 
     def normal_matvec(x: Floats) -> Floats:
         product = design.gram_matvec(x)
@@ -72,7 +72,7 @@ def solve(
         return product
 
     def dot(a: Floats, b: Floats) -> Floats:
-        sums = np.einsum("i,i", a, b) if groups is None else np.add.reduceat(a * b, firsts)
+        sums = np.einsum("i,i", a, b) if firsts is None else np.add.reduceat(a * b, firsts)
         return np.asarray(sums + 1e-300)
 
     def by_effect(of_groups: Floats) -> Floats:

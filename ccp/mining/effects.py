@@ -174,9 +174,8 @@ class Effects:
         rating = self.sample.rows.rating
         if self._settled is not None:
             rating = rating - self._themes - self._settled_by_row()
-        self.residual: Floats = np.zeros(
-            0
-        )  # the old one is as large as the table, and of no more use
+        # The old residual is as large as the table, and of no more use.
+        self.residual: Floats = np.zeros(0)
         design = self._design(self._blocks)
         ridge = self.variances.noise / np.maximum(self._prior, 1e-12)
         self.values = solve(
