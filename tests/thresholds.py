@@ -12,10 +12,12 @@ LOW = {
     "engine.values.LEAST_WIDE": 0,
     "dataset.history.MOST_ADDED_TABLES": 2,
     "dataset.times.MANY_TIMES": 0,
+    "predict.predictor.MOST_KNOWN": 1,
     "predict.predictor.NEARLY_ALL": 0.51,
     "predict.predictor.ROWS_AT_ONCE": 2,
     "predict.queries.LARGEST_KEPT": 0,
     "predict.ranking.CELLS_AT_ONCE": 20,
+    "predict.ranking.MOST_AT_ONCE": 2,
     "predict.reasons.TERMS_AT_ONCE": 2,
 }
 
