@@ -106,7 +106,7 @@ def main() -> None:
     status = None
 
     # Registered first, this runs after the libraries' own clean-up. It spares Python taking every
-    # object apart, which is a tenth of a short run.
+    # object apart, which is up to a tenth of a short run.
     @atexit.register
     def leave() -> None:
         if status is not None and not is_service:

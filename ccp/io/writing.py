@@ -11,7 +11,7 @@ import numpy as np
 from ccp.arrays import Floats
 from ccp.io.table import Column
 
-# Polars joins five times as fast, which from this many rows on matters.
+# Polars joins faster, which from this many rows on matters.
 MANY_ROWS = 30_000
 ROWS_AT_ONCE = 1 << 16
 
